@@ -1,9 +1,24 @@
 #pragma once
 
 #include <reclaim/policy/policy.hpp>
+#include <reclaim/retire/node_cache.hpp>
 #include <reclaim/retire/owned_nodes.hpp>
 
+#include <string>
+#include <utility>
+
 namespace reclaim {
+namespace detail {
+
+// Whether destroying a `T` is known to run none of the user's code.
+template <class T>
+inline constexpr bool only_frees_memory =
+    std::is_trivially_destructible_v<T> || std::same_as<std::remove_cv_t<T>, std::string>;
+template <class First, class Second>
+inline constexpr bool only_frees_memory<std::pair<First, Second>> =
+    only_frees_memory<First> && only_frees_memory<Second>;
+
+}  // namespace detail
 
 template <class D, class T>
 concept stateless_deleter_for = deleter_for<D, T> && std::is_empty_v<D> && detail::fits_in_entry<D>;
@@ -50,10 +65,12 @@ class owner {
     if (node == nullptr) return;
     if (!has_retired_.load(std::memory_order_relaxed)) [[unlikely]]
       has_retired_.store(true, std::memory_order_relaxed);
-    detail::add_retired(
-        Policy::garbage_domain,
-        {detail::untyped(node), detail::destroy_inline<T, D>,
-         reinterpret_cast<std::uintptr_t>(this), bytes | detail::retired::owned_bit});
+    constexpr bool inert = std::same_as<D, detail::node_deleter> && detail::only_frees_memory<T>;
+    constexpr std::size_t marks =
+        detail::retired::owned_bit | (inert ? detail::retired::inert_bit : 0);
+    detail::add_retired(Policy::garbage_domain,
+                        {detail::untyped(node), detail::destroy_inline<T, D>,
+                         reinterpret_cast<std::uintptr_t>(this), bytes | marks});
   }
 
   // Destroys all that was retired through it, except what a pin holds. No other thread may be

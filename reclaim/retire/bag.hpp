@@ -15,11 +15,19 @@ struct retired {
   // Null once the entry has been taken out of its bag.
   void (*destroy)(void* node, std::uintptr_t state) noexcept;
   std::uintptr_t state;  // The deleter, or the address of the node's `owner`.
-  std::size_t size;      // Its bytes, with `owned_bit`.
+  std::size_t size;      // Its bytes, with the bits below.
 
   static constexpr std::size_t owned_bit = ~(~std::size_t{0} >> 1);
-  std::size_t bytes() const noexcept { return size & ~owned_bit; }
+  static constexpr std::size_t inert_bit = owned_bit >> 1;  // Its deleter only frees memory.
+  std::size_t bytes() const noexcept { return size & ~(owned_bit | inert_bit); }
   bool is_owned() const noexcept { return (size & owned_bit) != 0; }
+
+  // An owner's destructor waits for a batch of its nodes, which must therefore not be able to wait
+  // for that destructor, or to run it with nodes still to go.
+  bool may_share_batch_with(const retired& first) const noexcept {
+    if (((size | first.size) & owned_bit) == 0) return true;
+    return (size & first.size & inert_bit) != 0 && state == first.state;
+  }
 };
 
 // What counts against the garbage limit: the nodes, their entries, and what an allocator adds.

@@ -44,23 +44,22 @@ std::optional<std::size_t> gather_roots(domain d, round_number round, root_set& 
 }
 
 // Not inlined, so that the batch does not linger in a frame that a snapshot covers.
-RECLAIM_NOINLINE destroyed unlock_and_destroy(retirer& self, lane& source) noexcept {
+RECLAIM_NOINLINE amount unlock_and_destroy(retirer& self, lane& source,
+                                           std::size_t weight) noexcept {
   retired batch[32];
-  const std::size_t size = source.take(batch);
-  if (size == 0) {
+  const amount taken = source.take(batch, weight);
+  if (taken.nodes == 0) {
     source.lock.unlock();
     return {};
   }
   const std::uint64_t before = self.batches.load(std::memory_order_relaxed);
   self.batches.store(before + 1, std::memory_order_release);
   if (batch[0].is_owned()) self.running_owner.store(batch[0].state, std::memory_order_release);
-  std::size_t bytes = 0;
-  for (const retired& entry : std::span{batch, size}) bytes += entry.bytes();
-  source.count_freed(size, bytes);
+  source.count_freed(taken.nodes, taken.bytes);
   source.lock.unlock();
 
   const std::size_t retired_before = self.retired_nodes();
-  for (retired& entry : std::span{batch, size}) {
+  for (retired& entry : std::span{batch, taken.nodes}) {
     entry.destroy(entry.node, entry.state);
     // The address will be used again, and must not then be held by what we leave on the stack.
     static_cast<void* volatile&>(entry.node) = nullptr;
@@ -70,7 +69,7 @@ RECLAIM_NOINLINE destroyed unlock_and_destroy(retirer& self, lane& source) noexc
   // Release, here and above: pairs with the waits in collect.cpp and owned_nodes.cpp.
   self.running_owner.store(0, std::memory_order_release);
   self.batches.store(before + 2, std::memory_order_release);
-  return {size, bytes};
+  return taken;
 }
 
 }  // namespace reclaim::detail

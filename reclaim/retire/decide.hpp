@@ -14,10 +14,9 @@ std::optional<std::size_t> gather_roots(domain d, round_number round, root_set& 
 
 // Destroys a few of the ready nodes of `source`, whose lock the caller holds, and releases that
 // lock before the first deleter runs.
-struct destroyed {
-  std::size_t nodes = 0;
-  std::size_t bytes = 0;
-};
-destroyed unlock_and_destroy(retirer& self, lane& source) noexcept;
+// Takes one batch of ready nodes, of about `weight` at most, releases the lane's lock, and runs
+// their deleters.
+amount unlock_and_destroy(retirer& self, lane& source,
+                          std::size_t weight = ~std::size_t{0}) noexcept;
 
 }  // namespace reclaim::detail

@@ -1,3 +1,4 @@
+#include <reclaim/arch/prefetch_for_write.hpp>
 #include <reclaim/handshake/round.hpp>
 #include <reclaim/os/sanitizers.hpp>
 #include <reclaim/retire/lane.hpp>
@@ -128,20 +129,23 @@ bool lane::has_held() const noexcept {
   return !held_.empty();
 }
 
-std::size_t lane::take(std::span<retired> out) noexcept {
-  if (ready_.empty()) return 0;
+amount lane::take(std::span<retired> out, std::size_t weight) noexcept {
+  if (ready_.empty()) return {};
   os::mirror_acquire(&lock);
   os::mirror_acquire(&retired_nodes);
   bag& oldest = *ready_.front();
   const std::span<retired> entries = oldest.entries();
   std::size_t passed = 0;
-  std::size_t taken = 0;
+  amount taken;
   for (const retired& entry : entries) {
-    if (taken == out.size() || (entry.is_owned() && taken != 0)) break;
-    ++passed;
+    if (taken.nodes != 0 && !entry.may_share_batch_with(out[0])) break;
+    // A later step will write to it, and another core may have it.
+    if (constexpr std::size_t ahead = 8; ++passed + ahead < entries.size())
+      arch::prefetch_for_write(entries[passed + ahead].node);
     if (entry.destroy == nullptr) continue;
-    out[taken++] = entry;
-    if (entry.is_owned()) break;
+    out[taken.nodes++] = entry;
+    taken.bytes += entry.bytes();
+    if (taken.nodes == out.size() || weight_of(taken.nodes, taken.bytes) >= weight) break;
   }
   oldest.begin += static_cast<std::uint32_t>(passed);
   if (passed == entries.size()) recycle(ready_.pop());

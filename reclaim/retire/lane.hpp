@@ -29,6 +29,11 @@ class tally {
   std::atomic<std::size_t> value_{0};
 };
 
+struct amount {
+  std::size_t nodes = 0;
+  std::size_t bytes = 0;
+};
+
 class alignas(cache_line) lane {
  public:
   // For the owning thread, without the lock.
@@ -49,8 +54,10 @@ class alignas(cache_line) lane {
   tally retired_bytes;
   // What may be retired before the next step. A collector zeroes it when it goes to sleep.
   std::atomic<std::ptrdiff_t> credit{0};
+  std::ptrdiff_t credit_to_tend = 0;  // What may be retired before a step does more than destroy.
   std::size_t weight_at_last_step = 0;
-  std::size_t weight_untended = 0;  // Retired since a step last got the lock.
+  std::size_t weight_untended = 0;   // Retired since a step last got the lock.
+  bool has_waited_for_lock = false;  // In vain, since then.
   std::atomic<nanoseconds> last_step{0};
 
  private:
@@ -92,9 +99,9 @@ class alignas(cache_line) lane {
   bool has_held() const noexcept;
 
   const bag* oldest_ready() const noexcept { return ready_.front(); }
-  // Moves ready nodes to `out` and returns how many. An owned node comes alone. The caller
-  // counts them as freed.
-  std::size_t take(std::span<retired> out) noexcept;
+  // Moves a batch of ready nodes to `out`, stopping once they weigh `weight`. The caller counts
+  // them as freed.
+  amount take(std::span<retired> out, std::size_t weight) noexcept;
 
   // Moves the nodes of `owner` that `pins` does not hold to `out`, whatever their stage. Returns
   // false, with just one more in `single`, if memory ran out.

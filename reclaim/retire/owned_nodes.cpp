@@ -31,8 +31,8 @@ void destroy_owned_in(lane& garbage, std::uintptr_t owner, const root_set& pins)
 void destroy_owned(domain d, const void* owner, const root_set& pins) noexcept {
   const auto address = reinterpret_cast<std::uintptr_t>(owner);
   for_each_lane(d, [&](lane& garbage) { destroy_owned_in(garbage, address, pins); });
-  // This cannot deadlock as long as ownership has no cycles: that thread is running a single
-  // deleter, of one of our own nodes.
+  // This cannot deadlock as long as ownership has no cycles: that thread is running only the
+  // deleters of our own nodes.
   for (retirer* other = first_retirer(); other != nullptr; other = other->next) {
     if (other != this_retirer_if_any())
       // Acquire: pairs with `unlock_and_destroy`.

@@ -13,7 +13,7 @@ struct retirer {
   // Odd while it runs deleters. It becomes so under the lock of the lane they came from, so whoever
   // has since held that lock can wait for them.
   alignas(cache_line) std::atomic<std::uint64_t> batches{0};
-  std::atomic<std::uintptr_t> running_owner{0};  // If the batch is an owned node.
+  std::atomic<std::uintptr_t> running_owner{0};  // If the batch is of owned nodes.
   tally retiring_batches;                        // Batches whose deleters retired more.
   // While this is not zero, retiring only records.
   std::uint32_t deferrals = 0;

@@ -18,12 +18,18 @@ constexpr nanoseconds rare_retires = 10 * millisecond;  // Each then takes a ste
 constexpr nanoseconds old_garbage = 100 * millisecond;  // Is sealed and chased, however little.
 constexpr nanoseconds overdue = 1000 * millisecond;     // Justifies an interrupt, however little.
 constexpr nanoseconds longest_wait = 1000 * millisecond;
+constexpr std::size_t one_batch = 4096;  // The weight of a few dozen small nodes.
 
 struct pace {
   std::size_t limit = garbage_limit.load(std::memory_order_relaxed);
   bool always_interrupt = always_interrupts.load(std::memory_order_relaxed);
 
-  std::size_t between_steps() const noexcept { return std::min(limit / 32, 16 * least_charge); }
+  // Steps are small so that no one `retire` takes much longer than the rest.
+  std::ptrdiff_t between_steps() const noexcept { return credit_for(4); }
+  std::ptrdiff_t between_tendings() const noexcept { return credit_for(16); }
+  std::ptrdiff_t credit_for(std::size_t nodes) const noexcept {
+    return static_cast<std::ptrdiff_t>(std::min(limit / 32, nodes * least_charge));
+  }
   std::size_t worth_a_round() const noexcept { return limit / 32; }
   std::size_t worth_a_barrier() const noexcept { return limit / 8; }
   std::size_t worth_an_interrupt() const noexcept { return limit / 4; }
@@ -80,11 +86,11 @@ bool tend(domain d, lane& garbage, const pace& rate, nanoseconds now) noexcept {
   return true;
 }
 
-// Destroys one batch, and more until it has freed `weight`. Releases the lock.
+// Destroys ready nodes until it has freed `weight`. Releases the lock.
 void destroy_some(retirer& self, lane& garbage, std::size_t weight) noexcept {
   for (std::size_t freed = 0;;) {
     const bool more = garbage.oldest_ready() != nullptr;
-    const auto [nodes, bytes] = unlock_and_destroy(self, garbage);
+    const auto [nodes, bytes] = unlock_and_destroy(self, garbage, weight - freed);
     freed += weight_of(nodes, bytes);
     if (!more || freed >= weight || !garbage.lock.try_lock()) return;
   }
@@ -103,7 +109,7 @@ void apply_back_pressure(domain d, retirer& self, lane& own, const pace& rate) n
     if (own.lock.try_lock()) {
       const survey_result found =
           look_for_answers(d, own, late ? effort::give_up : effort::interrupt);
-      destroy_some(self, own, 0);
+      destroy_some(self, own, one_batch);
       if (!found.worth_waiting || found.caller_is_stuck || this_retirer_if_any() != &self) return;
       awake = std::max(awake, found.awake);
     }
@@ -113,12 +119,10 @@ void apply_back_pressure(domain d, retirer& self, lane& own, const pace& rate) n
 
 // A helper may be preempted with the lock. What is retired meanwhile is not sealed, so
 // back-pressure would never see it. As there, the wait is bounded and is not repeated.
-bool lock_own_lane(lane& own, std::size_t just_retired, const pace& rate) noexcept {
-  const auto too_much = [&] { return own.weight_untended >= rate.worth_a_barrier(); };
-  const bool has_waited = too_much();
-  own.weight_untended += just_retired;
-  return own.lock.try_lock() ||
-         (too_much() && !has_waited && own.lock.lock_by(os::deadline_after(longest_wait)));
+bool lock_own_lane(lane& own, const pace& rate) noexcept {
+  return own.lock.try_lock() || (own.weight_untended >= rate.worth_a_barrier() &&
+                                 !std::exchange(own.has_waited_for_lock, true) &&
+                                 own.lock.lock_by(os::deadline_after(longest_wait)));
 }
 
 // Its thread has gone quiet, has exited or runs no deleters.
@@ -141,10 +145,40 @@ void help_neighbour(retirer& self, const pace& rate, nanoseconds now, int lanes_
     tend(all_domains[self.neighbour_lane], garbage, rate, now);
     self.helping = garbage.oldest_ready() != nullptr;
     if (!self.helping) move_to_next_lane(self);
-    destroy_some(self, garbage, rate.between_steps() / 16);
+    destroy_some(self, garbage, one_batch);
     return;
   }
   self.helping = false;
+}
+
+// Freeing half as much again as was retired clears any backlog, a little at a time. Releases the
+// lock.
+void destroy_what_is_owed(retirer& self, lane& own) noexcept {
+  const std::size_t retired = std::exchange(own.weight_untended, 0);
+  own.has_waited_for_lock = false;
+  destroy_some(self, own, retired + retired / 2);
+}
+
+RECLAIM_NOINLINE void tend_and_destroy(domain d, retirer& self, lane& own,
+                                       const pace& rate) noexcept {
+  const nanoseconds now = os::coarse_now();
+  const bool rare = now - own.last_step.load(std::memory_order_relaxed) >= rare_retires;
+  own.credit_to_tend = rare ? 0 : rate.between_tendings();
+  if (rare) own.credit.store(0, std::memory_order_relaxed);
+  own.last_step.store(now, std::memory_order_relaxed);
+
+  bool began_round = false;
+  if (lock_own_lane(own, rate)) {
+    began_round = tend(d, own, rate, now);
+    if (rare) own.weight_untended += one_batch;  // The next step may be long in coming.
+    destroy_what_is_owed(self, own);
+  }
+  // A deleter may have moved us, as a fiber, to another thread.
+  if (this_retirer_if_any() == &self && own.waiting_weight.get() > rate.limit)
+    apply_back_pressure(d, self, own, rate);
+  if (this_retirer_if_any() != &self) return;
+  if (began_round) trim_pin_blocks();
+  if (began_round || self.helping) help_neighbour(self, rate, now, rare ? 48 : domain_count);
 }
 
 }  // namespace
@@ -180,31 +214,20 @@ void step(domain d) noexcept {
   retirer& self = *this_retirer_if_any();
   lane& own = self.lane_of(d);
   const pace rate;
-  own.credit.store(static_cast<std::ptrdiff_t>(rate.between_steps()), std::memory_order_relaxed);
+  own.credit_to_tend -= rate.between_steps() - own.credit.load(std::memory_order_relaxed);
+  own.credit.store(rate.between_steps(), std::memory_order_relaxed);
   if (collectors_asleep.load(std::memory_order_relaxed) != 0 && collectors_asleep.exchange(0) != 0)
     os::wake_all(collectors_asleep);
   const std::size_t retired = weight_of(own.retired_nodes.get(), own.retired_bytes.get());
   const std::size_t just_retired = retired - std::exchange(own.weight_at_last_step, retired);
   if (self.deferrals != 0 || self.in_deleter()) return;
 
-  const nanoseconds now = os::coarse_now();
-  const bool rare = now - own.last_step.load(std::memory_order_relaxed) >= rare_retires;
-  if (rare) own.credit.store(0, std::memory_order_relaxed);
-  own.last_step.store(now, std::memory_order_relaxed);
-
-  bool began_round = false;
-  if (lock_own_lane(own, just_retired, rate)) {
-    began_round = tend(d, own, rate, now);
-    // Freeing twice what was retired clears any backlog, a little at a time.
-    const std::size_t owed = 2 * std::exchange(own.weight_untended, 0);
-    destroy_some(self, own, owed);
+  own.weight_untended += just_retired;
+  if (own.credit_to_tend <= 0) {
+    tend_and_destroy(d, self, own, rate);
+  } else if (own.lock.try_lock()) {
+    destroy_what_is_owed(self, own);
   }
-  // A deleter may have moved us, as a fiber, to another thread.
-  if (this_retirer_if_any() == &self && own.waiting_weight.get() > rate.limit)
-    apply_back_pressure(d, self, own, rate);
-  if (this_retirer_if_any() != &self) return;
-  if (began_round) trim_pin_blocks();
-  if (began_round || self.helping) help_neighbour(self, rate, now, rare ? 48 : domain_count);
 }
 
 }  // namespace reclaim::detail

@@ -6,6 +6,8 @@
 namespace reclaim::detail {
 namespace {
 
+// So many collisions happen by chance, and trying again costs less than watching would.
+constexpr unsigned chance_collisions = 1;
 constexpr nanoseconds watch = 300;
 constexpr std::uint64_t flat_out_operations = 10;  // While watched.
 // Thousands of operations long, so that fewer than one in a thousand sits a turn out.
@@ -27,6 +29,7 @@ std::uint64_t operations(const std::atomic<std::uint64_t>& word) noexcept {
 }  // namespace
 
 void contention::collided_on(const std::atomic<std::uint64_t>& word) noexcept {
+  if (++collisions_ <= chance_collisions) return;
   if (attempts_since_turn_ == 0) {
     const std::uint64_t before = operations(word);
     spin_for(watch);

@@ -23,6 +23,7 @@ class contention {
   RECLAIM_API void collided_on(const std::atomic<std::uint64_t>& word) noexcept;
 
  private:
+  unsigned collisions_ = 0;
   unsigned attempts_since_turn_ = 0;  // Zero until this operation has given way.
 };
 

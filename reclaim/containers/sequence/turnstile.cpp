@@ -13,10 +13,15 @@ constexpr nanoseconds patience = 20 * microsecond;
 turnstile::state turnstile::outwait(contention& turns) noexcept {
   state awaited = peek();
   if (awaited.frozen()) return acquired(settle());
-  nanoseconds since = os::now();
-  for (;;) {
+  // Most often its thread is running, and is a cache miss from finishing.
+  constexpr int glances = 4;
+  state seen = awaited;
+  for (int glance = 0; glance < glances && seen.bits == awaited.bits; ++glance) {
+    cpu_relax();
+    if (peek_idle(seen)) return acquired(seen);
+  }
+  for (nanoseconds since = os::now();;) {
     back_off(turns);
-    state seen{};
     if (peek_idle(seen)) return acquired(seen);
     if (seen.frozen()) return acquired(settle());
     if (seen.bits != awaited.bits) {

@@ -45,16 +45,14 @@ void mix(trial& trial, unsigned threads, std::uint32_t period) {
   if constexpr (requires { Contender<T>::garbage(); }) trial.watch_garbage(Contender<T>::garbage);
   trial.run(threads, [&](worker& self) {
     auto attached = attach<Contender<T>>();
-    const auto read = [&] {
-      keep(shared.read([](const T& value) { return value.first + value.second; }));
-    };
     const std::uint32_t mask = (period != 0 ? period : quiescent_period) - 1;
+    // A read costs less than a call. It stands here once, so that every contender's is inlined.
     self.loop([&, mask, step = std::uint32_t{0}]() mutable {
-      if ((++step & mask) != 0) [[likely]] {
-        return read();
+      if ((++step & mask) == 0) [[unlikely]] {
+        if (step % quiescent_period == 0) attached.quiesce();
+        if (period != 0) return shared.store(T(step));
       }
-      period != 0 ? shared.store(T(step)) : read();
-      if (step % quiescent_period == 0) attached.quiesce();
+      keep(shared.read([](const T& value) { return value.first + value.second; }));
     });
   });
 }

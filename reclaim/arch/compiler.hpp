@@ -8,14 +8,25 @@
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
 #define RECLAIM_INLINE __forceinline
+#define RECLAIM_INLINE_LAMBDA
 #define RECLAIM_NOINLINE __declspec(noinline)
+#define RECLAIM_COLD
+#define RECLAIM_LIKELY(condition) (condition)
 #define RECLAIM_IN_SECTION(name) __pragma(section(name, read)) __declspec(allocate(name))
 #else
 #define RECLAIM_GNU 1
 #define RECLAIM_INLINE [[gnu::always_inline]] inline
+#define RECLAIM_INLINE_LAMBDA __attribute__((always_inline))
 #define RECLAIM_NOINLINE [[gnu::noinline]]
+#define RECLAIM_COLD [[gnu::cold]]
+// For the parts of a compound condition, which g++ would otherwise lay out with a jump for each.
+#define RECLAIM_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), true)
 #define RECLAIM_IN_SECTION(name) __attribute__((section(name), used))
 #endif
+
+// For one member of a small class. g++ 12 keeps a const object in memory, unless it has a mutable
+// member.
+#define RECLAIM_IN_REGISTER mutable
 
 #if !defined(_WIN32)
 #define RECLAIM_API __attribute__((visibility("default")))
@@ -52,6 +63,35 @@ RECLAIM_INLINE void keep_visible(std::uintptr_t& word) noexcept {
 #endif
 }
 
+// Keeps a word in a register or on the machine's stack until it is replaced or destroyed. The
+// compiler is not told that its copy equals any other value, so it has nothing to derive it from.
+// It may drop the copy on a path that never reaches the destructor.
+class kept_word {
+ public:
+  RECLAIM_INLINE kept_word() noexcept = default;
+  kept_word(const kept_word&) = delete;
+  kept_word& operator=(const kept_word&) = delete;
+  RECLAIM_INLINE ~kept_word() { let_go(); }
+
+  RECLAIM_INLINE void keep(std::uintptr_t word) noexcept {
+    keep_visible(word);
+    let_go();
+    word_ = word;
+  }
+
+ private:
+#ifdef RECLAIM_GNU
+  RECLAIM_INLINE void let_go() const noexcept { asm volatile("" : : "g"(word_) : "memory"); }
+  RECLAIM_IN_REGISTER std::uintptr_t word_ = 0;
+#else
+  RECLAIM_INLINE void let_go() noexcept {
+    compiler_fence();
+    word_ = 0;
+  }
+  volatile std::uintptr_t word_ = 0;
+#endif
+};
+
 // An address in the caller's frame on the machine's stack, even where a sanitizer has moved the
 // caller's variables elsewhere.
 RECLAIM_INLINE std::uintptr_t frame_address() noexcept {
@@ -59,6 +99,21 @@ RECLAIM_INLINE std::uintptr_t frame_address() noexcept {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
 #else
   return reinterpret_cast<std::uintptr_t>(_AddressOfReturnAddress());
+#endif
+}
+
+// Like `frame_address`, but it does not make the caller keep a frame pointer.
+RECLAIM_INLINE std::uintptr_t stack_pointer() noexcept {
+#ifdef RECLAIM_GNU
+  std::uintptr_t address;
+#ifdef __x86_64__
+  asm("movq %%rsp, %0" : "=r"(address));
+#else
+  asm("mov %0, sp" : "=r"(address));
+#endif
+  return address;
+#else
+  return frame_address();
 #endif
 }
 

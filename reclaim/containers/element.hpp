@@ -2,6 +2,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace reclaim {
@@ -18,6 +20,18 @@ namespace detail {
 template <class T, std::size_t MaxBytes>
 concept fits_in_words = std::is_trivially_copyable_v<T> &&
                         std::is_trivially_copy_constructible_v<T> && sizeof(T) <= MaxBytes;
+
+template <class T>
+inline constexpr bool is_text = std::same_as<T, std::string_view>;
+template <class Allocator>
+inline constexpr bool is_text<std::basic_string<char, std::char_traits<char>, Allocator>> = true;
+
+// Whether moving and destroying a `T` are known to run none of the user's code.
+template <class T>
+inline constexpr bool is_inert =
+    (std::is_trivially_copyable_v<T> && std::is_trivially_move_constructible_v<T> &&
+     std::is_trivially_move_assignable_v<T>) ||
+    std::same_as<T, std::string>;
 
 }  // namespace detail
 }  // namespace reclaim

@@ -1,6 +1,7 @@
 // The default hash function of hash_map.
 #pragma once
 
+#include <reclaim/arch/compiler.hpp>
 #include <reclaim/arch/folded_multiply.hpp>
 
 #include <cstddef>
@@ -14,7 +15,7 @@ namespace reclaim {
 namespace detail {
 
 template <class Word>
-std::uint64_t read_unaligned(const unsigned char* bytes) noexcept {
+RECLAIM_INLINE std::uint64_t read_unaligned(const void* bytes) noexcept {
   Word word;
   std::memcpy(&word, bytes, sizeof word);
   return word;
@@ -22,12 +23,12 @@ std::uint64_t read_unaligned(const unsigned char* bytes) noexcept {
 
 // One multiplication for each 16 bytes. The last piece overlaps the one before it, so no length
 // needs a loop over single bytes. Not proof against keys that were chosen to collide.
-inline std::uint64_t hash_bytes(const void* data, std::size_t size) noexcept {
+RECLAIM_INLINE std::uint64_t hash_bytes(const void* data, std::size_t size) noexcept {
   // Digits of pi.
   constexpr std::uint64_t left_salt = 0x243f6a8885a308d3, right_salt = 0x13198a2e03707344;
   constexpr std::uint64_t size_salt = 0xa4093822299f31d1;
-  const auto word = read_unaligned<std::uint64_t>;
-  const auto half_word = read_unaligned<std::uint32_t>;
+  const auto word = [](const void* at) { return read_unaligned<std::uint64_t>(at); };
+  const auto half_word = [](const void* at) { return read_unaligned<std::uint32_t>(at); };
 
   const auto* at = static_cast<const unsigned char*>(data);
   const unsigned char* const end = at + size;
@@ -37,7 +38,8 @@ inline std::uint64_t hash_bytes(const void* data, std::size_t size) noexcept {
     state += arch::folded_multiply(first ^ left_salt, second ^ right_salt ^ state);
   };
   if (size > 16) {
-    for (; end - at > 16; at += 16) absorb(word(at), word(at + 8));
+    absorb(word(at), word(at + 8));
+    for (at += 16; end - at > 16; at += 16) absorb(word(at), word(at + 8));
     left = word(end - 16), right = word(end - 8);
   } else if (size >= 8) {
     left = word(at), right = word(end - 8);
@@ -53,7 +55,7 @@ inline std::uint64_t hash_bytes(const void* data, std::size_t size) noexcept {
 struct text_hash {
   using is_transparent = void;
 
-  std::size_t operator()(std::string_view text) const noexcept {
+  RECLAIM_INLINE std::size_t operator()(std::string_view text) const noexcept {
     return static_cast<std::size_t>(hash_bytes(text.data(), text.size()));
   }
 };

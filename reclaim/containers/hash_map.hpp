@@ -10,6 +10,7 @@
 #include <reclaim/containers/hashing/directory.hpp>
 #include <reclaim/containers/hashing/iterator.hpp>
 #include <reclaim/containers/hashing/layout.hpp>
+#include <reclaim/containers/hashing/probe.hpp>
 #include <reclaim/containers/map_interface.hpp>
 #include <reclaim/containers/striped_counter.hpp>
 #include <reclaim/policy/policy.hpp>
@@ -40,7 +41,7 @@ class hash_map
   using hasher = Hash;
   using key_equal = Equal;
   using handle = typename layout::entry;
-  using iterator = detail::hashing::iterator<directory, handle>;
+  using iterator = detail::hashing::iterator<directory, layout>;
   using const_iterator = iterator;
 
   hash_map() : hash_map(0) {}
@@ -73,12 +74,13 @@ class hash_map
   using place = typename directory::place_type;
   using locked_bucket = detail::hashing::locked_bucket<typename layout::slot>;
   using contents = typename layout::contents;
-  using view = typename layout::view;
 
   struct mixed_hash {
     template <class Key>
     RECLAIM_INLINE hash_code operator()(const Key& key) const {
-      return mix(static_cast<std::size_t>(hash(key)));
+      const auto word = static_cast<std::size_t>(hash(key));
+      return detail::is_text<K> && std::same_as<Hash, reclaim::hash<K>> ? mix.only_seed(word)
+                                                                        : mix(word);
     }
 
     Hash hash;
@@ -86,38 +88,55 @@ class hash_map
   };
 
   template <class Key>
-  RECLAIM_INLINE auto matcher(const Key& key) const noexcept {
-    return [this, &key](const K& stored) -> bool { return equal_(stored, key); };
+  RECLAIM_INLINE auto probe(const Key& key) const noexcept {
+    return detail::hashing::probe_for<K>(key, equal_);
   }
 
-  // Whether comparing with a slot that holds no entry, or half of one, can do no harm.
-  static constexpr bool compares_bits =
-      layout::key_in_slot && std::is_scalar_v<K> && !detail::transparent<Hash> &&
-      (std::same_as<Equal, std::equal_to<>> || std::same_as<Equal, std::equal_to<K>>);
+  template <class Key>
+  using probe_type = decltype(detail::hashing::probe_for<K>(std::declval<const Key&>(),
+                                                            std::declval<const Equal&>()));
+
+  // Whether the look-up needs only the slot, and so can do without a branch on its outcome.
+  template <class Key>
+  static constexpr bool peeks = layout::value_in_slot && probe_type<Key>::only_our_code;
 
   template <class Key>
   RECLAIM_INLINE bool contains_key(const Key& key) const {
-    if constexpr (compares_bits) return tables_.peek(hash_(key), matcher(key)).second;
-    return tables_.search(hash_(key), matcher(key),
-                          [](const place& at, const view&) { return at.found != nullptr; });
+    if constexpr (peeks<Key>) {
+      return tables_.peek(hash_(key), probe(key)).second;
+    } else {
+      return tables_.search(hash_(key), probe(key),
+                            [](const place& at, const auto&) { return at.found != nullptr; });
+    }
   }
 
   template <class Key>
   RECLAIM_INLINE std::optional<V> get_key(const Key& key) const {
-    if constexpr (compares_bits) {
-      const auto [seen, found] = tables_.peek(hash_(key), matcher(key));
+    const auto copy = [](const place& at, const auto& seen) {
+      return at.found ? std::optional<V>(std::in_place, seen.get().value()) : std::nullopt;
+    };
+    if constexpr (peeks<Key>) {
+      const auto [seen, found] = tables_.peek(hash_(key), probe(key));
       std::optional<V> result(seen.get());  // Written so, it compiles to no branch.
       if (!found) result.reset();
       return result;
+    } else if constexpr (std::is_trivially_copy_constructible_v<V>) {
+      return tables_.search(hash_(key), probe(key), copy);
+    } else {
+      return tables_.search(hash_(key), detail::hashing::beside_user_code(probe(key)), copy);
     }
-    return tables_.search(hash_(key), matcher(key), [](const place& at, const view& seen) {
-      return at.found ? std::optional<V>(std::in_place, seen.get().value()) : std::nullopt;
-    });
   }
 
   template <class Key>
   RECLAIM_INLINE handle find_key(const Key& key) const {
-    return tables_.search(hash_(key), matcher(key), [](const place& at, const view& seen) {
+    if constexpr (peeks<Key> && std::is_integral_v<K>) {
+      // Equal integers are the same, so the handle can take its key from the caller.
+      const auto [seen, found] = tables_.peek(hash_(key), probe(key));
+      handle result(key, seen.get());
+      if (!found) result.reset();
+      return result;
+    }
+    return tables_.search(hash_(key), probe(key), [](const place& at, const auto& seen) {
       return at.found ? seen.handle() : handle();
     });
   }
@@ -164,7 +183,7 @@ class hash_map
       contents old;
     };
     const hash_code hash = hash_(key);
-    const attempt first = tables_.search(hash, matcher(key), [](const place& at, const view& seen) {
+    const attempt first = tables_.search(hash, probe(key), [](const place& at, const auto& seen) {
       if (at.index == place::no_index) return attempt{at.found != nullptr, false, {}};
       layout::prepare_to_retire();
       const bool erased = at.home->try_advance(at.state, at.state.without_slot(at.index));
@@ -194,7 +213,7 @@ class hash_map
   template <intent Intent, class Key>
   RECLAIM_INLINE place lock(hash_code hash, const Key& key) {
     enum class next { proceed, wait, make_room };
-    const auto try_lock = [hash](const place& end, const view&) {
+    const auto try_lock = [hash](const place& end, const auto&) {
       if (Intent == (end.found ? intent::insert : intent::erase)) {
         return std::pair(place{}, next::proceed);
       }
@@ -206,12 +225,12 @@ class hash_map
       return std::pair(end, end.home->try_lock(end.state) ? next::proceed : next::wait);
     };
     const auto [at, step] =
-        tables_.template search < Intent == intent::store > (hash, matcher(key), try_lock);
+        tables_.template search < Intent == intent::store > (hash, probe(key), try_lock);
     if (step == next::proceed) [[likely]]
       return at;
     // Before the insert, so that a failure to grow leaves the map as it was.
     if (step == next::make_room) tables_.make_room(size(), hash_);
-    return tables_.lock_and_search(hash, matcher(key));
+    return tables_.lock_and_search(hash, probe(key));
   }
 
   template <class F>
@@ -233,14 +252,18 @@ class hash_map
     if constexpr (layout::value_in_slot) {
       at.found->value.assign(std::forward<Value>(value));
     } else {
+      // Before the arguments are moved from, and again as their constructors may have retired.
       layout::prepare_to_retire();
       const contents old = at.found->load();
+      std::unique_ptr<std::remove_pointer_t<decltype(old.held)>, detail::node_deleter> made;
       // The entry keeps the key that it has, as in the standard maps, unless that cannot be copied.
       if constexpr (std::copy_constructible<K>) {
-        at.found->store(layout::make(hash, old.key(), std::forward<Value>(value)));
+        made.reset(layout::make(hash, old.key(), std::forward<Value>(value)).held);
       } else {
-        at.found->store(layout::make(hash, std::forward<Key>(key), std::forward<Value>(value)));
+        made.reset(layout::make(hash, std::forward<Key>(key), std::forward<Value>(value)).held);
       }
+      layout::prepare_to_retire();
+      at.found->store({made.release()});
       locked.unlock();
       entries_.retire(old);
     }

@@ -68,7 +68,7 @@ class copied_entry : public entry_access<copied_entry<K, V>, std::pair<const K, 
   union {
     std::pair<const K, V> entry_;
   };
-  bool full_ = false;
+  RECLAIM_IN_REGISTER bool full_ = false;
 };
 
 // A handle that pins the node around an entry.
@@ -77,17 +77,13 @@ class pinned_entry : public entry_access<pinned_entry<K, V, Policy>, std::pair<c
  public:
   pinned_entry() = default;
 
-  // `holder` is a local that holds the node in which `entry` lies.
-  template <class Local>
-  pinned_entry(const Local& holder, const std::pair<const K, V>* entry) : pin_(holder, entry) {}
+  // `holder` is a local that holds the node in which `entry` lies, or `held_by_row`.
+  template <class Holder>
+  RECLAIM_INLINE pinned_entry(const Holder& holder, const std::pair<const K, V>* entry)
+      : pin_(holder, entry) {}
 
   const std::pair<const K, V>* get() const noexcept { return pin_.get(); }
   void reset() noexcept { pin_.reset(); }
-
-  // See `pin_access::repoint`.
-  RECLAIM_INLINE void repoint(const std::pair<const K, V>* entry) {
-    pin_access::repoint(pin_, entry);
-  }
 
  private:
   typename Policy::template pin<const std::pair<const K, V>> pin_;

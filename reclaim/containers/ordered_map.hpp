@@ -94,9 +94,7 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
 
  private:
   friend base;
-  using view = detail::btree::leaf_view<layout>;
   using position = detail::btree::position;
-  using entry_holder = typename Policy::template local<typename layout::entry>;
   template <need IfAbsent, need IfPresent>
   using edit = detail::btree::edit<layout, IfAbsent, IfPresent>;
   template <bound Bound>
@@ -105,7 +103,7 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
   template <class Key>
   bool contains_key(const Key& key) const {
     bool found = false;
-    detail::btree::read(tree_, key, [&](view, position where) {
+    detail::btree::read(tree_, key, [&](auto, position where) RECLAIM_INLINE_LAMBDA {
       found = where.found;
       return true;
     });
@@ -119,7 +117,7 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
     bool found = false;
     typename layout::head stored_key{};
     typename layout::payload value{};
-    detail::btree::read(tree_, key, [&](view leaf, position where) {
+    detail::btree::read(tree_, key, [&](auto leaf, position where) RECLAIM_INLINE_LAMBDA {
       found = where.found;
       stored_key = leaf.head(leaf.readable(where.rank));
       value = leaf.payload(leaf.readable(where.rank));
@@ -129,17 +127,18 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
   }
 
   // An empty `Result`, or one that `fill` has set from the local that holds the entry.
-  template <class Result, class Key, class Fill>
+  template <class Result, bool FillIsOurCode, class Key, class Fill>
   Result with_entry(const Key& key, const Fill& fill) const {
     Result result;
-    detail::btree::read(tree_, key, [&](view leaf, position where) {
-      result.reset();
-      if (!where.found) return true;
-      entry_holder entry;
-      if (!leaf.fetch(where.rank, entry)) return false;
-      fill(result, entry);
-      return true;
-    });
+    detail::btree::read<FillIsOurCode>(tree_, key,
+                                       [&](auto leaf, position where) RECLAIM_INLINE_LAMBDA {
+                                         result.reset();
+                                         if (!where.found) return true;
+                                         typename decltype(leaf)::box_holder entry;
+                                         if (!leaf.fetch(where.rank, entry)) return false;
+                                         fill(result, entry);
+                                         return true;
+                                       });
     return result;
   }
 
@@ -150,9 +149,8 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
         return found ? handle(stored_key, value) : handle();
       });
     } else {
-      return with_entry<handle>(key, [](handle& result, const entry_holder& entry) {
-        result = handle(entry, entry.get());
-      });
+      return with_entry<handle, true>(
+          key, [](handle& result, const auto& entry) { result = handle(entry, entry.get()); });
     }
   }
 
@@ -163,8 +161,8 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
         return found ? std::optional<V>(value) : std::nullopt;
       });
     } else {
-      return with_entry<std::optional<V>>(
-          key, [](auto& result, const entry_holder& entry) { result.emplace(entry->second); });
+      return with_entry<std::optional<V>, std::is_trivially_copy_constructible_v<V>>(
+          key, [](auto& result, const auto& entry) { result.emplace(entry->second); });
     }
   }
 

@@ -27,6 +27,6 @@ void unpark(participant& self) noexcept;
 
 // A walk that began at `stamp` cannot go on. If it was itself a restart, the participant is left
 // alone for twice as long as last time, so that a walk of any length finishes.
-RECLAIM_API void note_failed_walk(std::uint64_t stamp) noexcept;
+RECLAIM_COLD RECLAIM_API void note_failed_walk(std::uint64_t stamp) noexcept;
 
 }  // namespace reclaim::detail

@@ -14,8 +14,13 @@ namespace reclaim::detail {
 RECLAIM_INLINE bool on_bound_stack(const volatile void* object,
                                    os::thread_words words = {}) noexcept {
   const auto address = reinterpret_cast<std::uintptr_t>(object);
-  return address >= os::read<os::thread_word::bound_low>(words) &&
-         address < os::read<os::thread_word::bound_high>(words);
+  return RECLAIM_LIKELY(address >= os::read<os::thread_word::bound_low>(words)) &&
+         RECLAIM_LIKELY(address < os::read<os::thread_word::bound_high>(words));
+}
+
+// Whether the caller is running on the bound stack.
+RECLAIM_INLINE bool runs_on_bound_stack(os::thread_words words = {}) noexcept {
+  return on_bound_stack(reinterpret_cast<void*>(stack_pointer()), words);
 }
 
 RECLAIM_INLINE participant* bound_participant(os::thread_words words = {}) noexcept {
@@ -24,7 +29,7 @@ RECLAIM_INLINE participant* bound_participant(os::thread_words words = {}) noexc
 
 // The participant whose stamp a local goes by. If no snapshot would see the local, the scope it is
 // in stops giving snapshots.
-RECLAIM_API participant* place_local(void* local) noexcept;
+RECLAIM_COLD RECLAIM_API participant* place_local(void* local) noexcept;
 
 // The participant for the stack that holds `address`, of those `thread` can be running; or null.
 participant* participant_at(thread_record& thread, std::uintptr_t address) noexcept;

@@ -12,8 +12,8 @@
 namespace reclaim::detail {
 namespace {
 
-constexpr scope_token unparked_bit = 1;
-constexpr scope_token left_guard_bit = 2;
+constexpr scope_token unparked_bit = 2;
+constexpr scope_token left_guard_bit = 4;
 
 participant& take_stray(thread_record& self) {
   participant* stray = std::exchange(self.spare, nullptr);
@@ -43,7 +43,7 @@ std::uint64_t read_poll_word(gate& edge) noexcept {
 scope_token enter_unbound(domain d, void* scope) {
   thread_record& self = attached_thread();
   participant* running = running_participant();
-  scope_token flags = leave_guard(self) ? left_guard_bit : 0;
+  scope_token flags = unbound_bit | (leave_guard(self) ? left_guard_bit : 0);
   if (running != nullptr && bind(self, *running, scope)) {
     // A callback under `parked` runs below the frames that were saved.
     if (running->is_parked()) {
@@ -61,7 +61,7 @@ scope_token enter_unbound(domain d, void* scope) {
 }
 
 void leave_unbound(domain d, scope_token token) noexcept {
-  participant& owner = *reinterpret_cast<participant*>(token & ~(unparked_bit | left_guard_bit));
+  participant& owner = *reinterpret_cast<participant*>(token & ~(alignof(participant) - 1));
   const stack_kind kind = owner.kind.load(std::memory_order_relaxed);
   const thread_record* self = this_thread_if_attached();
   if (kind == stack_kind::thread && (self == nullptr || self->own != &owner))

@@ -14,7 +14,7 @@ extern RECLAIM_API std::atomic<barrier_kind> barrier_in_use;
 // Settles the kind if need be, and returns it. With `probe` false the system is not even asked.
 barrier_kind settle_barrier(bool probe = true) noexcept;
 
-RECLAIM_API void full_fence() noexcept;
+RECLAIM_COLD RECLAIM_API void full_fence() noexcept;
 
 RECLAIM_INLINE void light_barrier() noexcept {
   if (barrier_in_use.load(std::memory_order_relaxed) != barrier_kind::process_wide) [[unlikely]]

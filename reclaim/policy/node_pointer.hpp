@@ -20,7 +20,7 @@ class node_pointer {
   constexpr node_pointer() noexcept : node_{nullptr} {}
   explicit node_pointer(unset) noexcept {}
 
-  T* node_;
+  RECLAIM_IN_REGISTER T* node_;
 };
 
 // A local also remembers the link's value, tag and all.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <reclaim/handshake/scope.hpp>
 #include <reclaim/os/barrier.hpp>
 #include <reclaim/policy/node_pointer.hpp>
 #include <reclaim/retire/pin_slots.hpp>
@@ -9,49 +10,49 @@
 namespace reclaim {
 
 namespace detail {
-struct pin_access;
-}
+
+template <class Local, class Policy>
+concept local_of =
+    std::same_as<Local, typename Policy::template local<typename Local::element_type>> ||
+    std::same_as<typename Local::stands_in_for, Policy>;
+
+// Names a node that a `pin_row` holds.
+struct held_by_row {};
+
+}  // namespace detail
 
 // Holds one node anywhere, with no scope: on the heap, across `co_await`, on another thread. Making
 // one may throw `std::bad_alloc`. There is no way back from a pin to a local: a thread that has
 // answered a round must not come to hold an older node.
 template <class T, class Policy>
 class basic_pin : public detail::node_pointer<T> {
-  template <class U>
-  using local = typename Policy::template local<U>;
-
  public:
   basic_pin() noexcept = default;
 
   // Holds the node of `held` and points at `part`, which lives as long as that node.
-  template <class Local>
-    requires std::same_as<Local, local<typename Local::element_type>>
+  template <detail::local_of<Policy> Local>
   RECLAIM_INLINE basic_pin(const Local& held, T* part)
       : slot_{held ? held.slot_for_pin() : nullptr} {
     this->node_ = part;
   }
 
-  template <class Local>
-    requires std::same_as<Local, local<typename Local::element_type>> &&
-             std::convertible_to<typename Local::element_type*, T*>
+  template <detail::local_of<Policy> Local>
+    requires std::convertible_to<typename Local::element_type*, T*>
   RECLAIM_INLINE basic_pin(const Local& held) : basic_pin{held, held.get()} {}
 
-  // The root is read again once the slot shows its node, so no local is needed in between. The
-  // scope inside is what makes a requester issue the barrier that shows it the slot.
+  // The root is read again once the slot shows its node, so no local is needed in between.
   template <link_to<T> Link>
   RECLAIM_INLINE explicit basic_pin(const Link& root) {
     using traits = detail::link_traits<Link>;
-    [[maybe_unused]] const typename Policy::scope in;
     std::uintptr_t word = traits::read(root);
     slot_ = &detail::take_pin_slot(traits::node_in(word));
-    for (;; slot_->hold(traits::node_in(word))) {
-      // Pairs with the heavy barrier in `survey`: it sees the slot, or we see the unlink.
-      detail::os::light_barrier();
-      const std::uintptr_t shown = std::exchange(word, traits::read(root));
-      if (word == shown) [[likely]]
-        break;
-    }
+    if (!slot_will_be_seen() || !RECLAIM_LIKELY(traits::read(root) == word))
+      word = hold_in_scope(root, *slot_);
     this->node_ = traits::node_in(word);
+  }
+
+  basic_pin(detail::held_by_row, T* node) : slot_{&detail::take_pin_slot(node)} {
+    this->node_ = node;
   }
 
   template <class U>
@@ -81,28 +82,37 @@ class basic_pin : public detail::node_pointer<T> {
  private:
   template <class, class>
   friend class basic_pin;
-  friend detail::pin_access;
+
+  // Pairs with the heavy barrier in `survey`: it sees the slot, or our next load sees the unlink.
+  // Only `hazard` issues one for every round. The others do without if we answer, so we must poll.
+  RECLAIM_INLINE static bool slot_will_be_seen() noexcept {
+    if constexpr (Policy::garbage_domain == detail::domain::hazard) {
+      detail::os::light_barrier();
+      return true;
+    } else {
+      return detail::awake_and_unpolled(Policy::garbage_domain);
+    }
+  }
+
+  // Entering the scope answers the poll. If that throws, the slot is released.
+  template <class Link>
+  RECLAIM_NOINLINE RECLAIM_COLD static std::uintptr_t hold_in_scope(const Link& root,
+                                                                    detail::pin_slot& slot) {
+    using traits = detail::link_traits<Link>;
+    basic_pin unless_held;
+    unless_held.slot_ = &slot;
+    [[maybe_unused]] const typename Policy::scope in;
+    for (std::uintptr_t word = traits::read(root);;) {
+      slot.hold(traits::node_in(word));
+      detail::os::light_barrier();  // As in `slot_will_be_seen`.
+      if (const std::uintptr_t shown = std::exchange(word, traits::read(root)); shown == word) {
+        unless_held.slot_ = nullptr;
+        return word;
+      }
+    }
+  }
 
   detail::pin_slot* slot_ = nullptr;
 };
 
-namespace detail {
-
-struct pin_access {
-  // Points `pin` at `part` of a node that nothing may hold yet, in the slot that it has if it can.
-  // As with a hazard pointer, the node is held only if it is found still linked after a
-  // `light_barrier`; and all this must be inside a scope. For a container that pins in bulk.
-  template <class T, class Policy>
-  RECLAIM_INLINE static void repoint(basic_pin<T, Policy>& pin, T* part) {
-    if (pin.slot_ != nullptr && !pin.slot_->is_shared()) [[likely]] {
-      pin.slot_->hold(part);
-    } else {
-      pin.reset();
-      pin.slot_ = &take_pin_slot(part);
-    }
-    pin.node_ = part;
-  }
-};
-
-}  // namespace detail
 }  // namespace reclaim

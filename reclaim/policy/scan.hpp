@@ -133,7 +133,8 @@ class local : public detail::loaded_pointer<T, volatile std::uintptr_t> {
   template <class U>
   RECLAIM_INLINE bool walks_with(const local<U>& other) const noexcept {
     return static_cast<const void*>(&other) == this ||
-           (current_ == other.current_ && stamp_ == (other.stamp_ & ~unplaced));
+           (RECLAIM_LIKELY(current_ == other.current_) &&
+            RECLAIM_LIKELY(stamp_ == (other.stamp_ & ~unplaced)));
   }
 
   // Takes the stamp of `other`, and makes sure that a snapshot would see this local, or else that
@@ -161,7 +162,7 @@ class local : public detail::loaded_pointer<T, volatile std::uintptr_t> {
   RECLAIM_INLINE void take_stamp(detail::participant& owner, std::uint64_t marks) noexcept {
     current_ = &owner.stamp;
     stamp_ = owner.stamp.load(std::memory_order_relaxed) | marks;
-    if (owner.restarts != 0) [[unlikely]] {
+    if (!RECLAIM_LIKELY(owner.restarts == 0)) {
       --owner.restarts;
       stamp_ |= detail::participant::restart_mark;
     }
@@ -170,7 +171,7 @@ class local : public detail::loaded_pointer<T, volatile std::uintptr_t> {
 
   // Relaxed: the stamp only moves while this thread stands still.
   RECLAIM_INLINE bool is_current() const noexcept {
-    return stamp_ >= current_->load(std::memory_order_relaxed);
+    return RECLAIM_LIKELY(stamp_ >= current_->load(std::memory_order_relaxed));
   }
 
   template <class Link, class Predicate>

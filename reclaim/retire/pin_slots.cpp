@@ -2,6 +2,7 @@
 #include <reclaim/os/failure.hpp>
 #include <reclaim/os/sanitizers.hpp>
 #include <reclaim/os/thread.hpp>
+#include <reclaim/retire/pin_row.hpp>
 #include <reclaim/retire/pin_slots.hpp>
 #include <reclaim/roots/root_set.hpp>
 
@@ -23,6 +24,12 @@ bool is_empty(const pin_block& block) noexcept {
 void mirror_reading(const pin_block& block) noexcept {
   if (os::races_are_watched())
     for (const pin_slot& slot : block.slots) os::mirror_acquire(&slot);
+}
+
+void give_back(pin_block& empty) noexcept {
+  mirror_reading(empty);
+  os::mirror_release(&pin_blocks);
+  empty.release();
 }
 
 // Nobody takes a slot from an orphan, so once it is empty it stays so.
@@ -62,12 +69,6 @@ pin_block& add_block(pin_block* after) {
 
 }  // namespace
 
-void give_back(pin_block& empty) noexcept {
-  mirror_reading(empty);
-  os::mirror_release(&pin_blocks);
-  empty.release();
-}
-
 pin_slot& find_pin_slot() {
   // Looking at a few blocks bounds the work, and going round the ring finds every hole in the end.
   constexpr int blocks_to_try = 4;
@@ -87,7 +88,8 @@ pin_slot& find_pin_slot() {
 }
 
 std::size_t add_pins(root_set& roots) noexcept {
-  std::size_t read = 0;
+  // Rows first: if a node has left the row we read, it is in its slot by now.
+  std::size_t read = add_pin_rows(roots);
   pin_blocks.for_each([&](pin_block& block) {
     for (const pin_slot& slot : block.slots)
       if (const std::uintptr_t word = slot.word()) roots.add_exact(word);

@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <iterator>
 
 namespace reclaim::detail {
 
@@ -58,21 +59,21 @@ struct alignas(cache_line) pin_block : table_slot {
   pin_slot slots[13];
 
   RECLAIM_INLINE pin_slot* free_slot() noexcept {
-    for (pin_slot& slot : slots)
-      if (slot.is_free()) return &slot;
+    if (RECLAIM_LIKELY(slots[0].is_free())) return slots;
+    for (pin_slot* slot = slots + 1; slot != std::end(slots); ++slot)
+      if (slot->is_free()) return slot;
     return nullptr;
   }
 };
 
 extern slot_table<pin_block> pin_blocks;
-void give_back(pin_block& empty) noexcept;
 
-RECLAIM_API pin_slot& find_pin_slot();
+RECLAIM_COLD RECLAIM_API pin_slot& find_pin_slot();
 
 // A slot that holds `node`. Throws `std::bad_alloc`.
 RECLAIM_INLINE pin_slot& take_pin_slot(const volatile void* node) {
   auto* block = os::read<os::thread_word::pins, pin_block*>();
-  pin_slot* slot = block != nullptr ? block->free_slot() : nullptr;
+  pin_slot* slot = RECLAIM_LIKELY(block != nullptr) ? block->free_slot() : nullptr;
   if (slot == nullptr) [[unlikely]]
     slot = &find_pin_slot();
   slot->hold(node);
@@ -80,7 +81,7 @@ RECLAIM_INLINE pin_slot& take_pin_slot(const volatile void* node) {
 }
 
 class root_set;
-// Returns how many slots it read.
+// Adds what rows and slots hold. Returns how many words it read.
 RECLAIM_API std::size_t add_pins(root_set& roots) noexcept;
 
 // Gives back a few of the calling thread's empty blocks, so that cost follows what is live.

@@ -3,6 +3,7 @@
 #include <reclaim/handshake/word_buffer.hpp>
 #include <reclaim/os/thread.hpp>
 #include <reclaim/retire/collect.hpp>
+#include <reclaim/retire/pin_row.hpp>
 #include <reclaim/retire/pin_slots.hpp>
 #include <reclaim/retire/stats.hpp>
 #include <reclaim/retire/why_held.hpp>
@@ -60,10 +61,15 @@ std::vector<holder> why_held(const volatile void* node, std::size_t bytes) {
     while (member.covered.load() / 2 >= round && !read_words(member, visit) && os::now() < deadline)
       holders.resize(before);
   });
+  const auto add_if_pin = [&](std::uintptr_t word, std::uint64_t taker) {
+    if (offset_of(word) < bytes)
+      holders.push_back(make_holder(place::pin, taker, "made a pin that holds it"));
+  };
+  pin_rows.for_each([&](const pin_row::record& row) {
+    row.for_each([&](std::uintptr_t word) { add_if_pin(word, row.taker.load()); });
+  });
   pin_blocks.for_each([&](const pin_block& block) {
-    for (const pin_slot& slot : block.slots)
-      if (offset_of(slot.word()) < bytes)
-        holders.push_back(make_holder(place::pin, block.taker.load(), "made a pin that holds it"));
+    for (const pin_slot& slot : block.slots) add_if_pin(slot.word(), block.taker.load());
   });
   if (!scan_answered || !epoch_answered)
     for (const laggard& silent : stats().lagging)

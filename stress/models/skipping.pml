@@ -73,6 +73,17 @@ active proctype participant() {
   byte held = NOTHING;
 end:
   do
+  :: !unlinked[0] -> /* A pin from a root polls, with no scope, and reads the root again. */
+     stores ! SLOT, 0;
+     if
+     :: state_of(poll) == CLEAR ->
+        if
+        :: !unlinked[0] -> assert(!freed[0])
+        :: else
+        fi
+     :: else
+     fi;
+     stores ! SLOT, NOTHING
   :: enter();
      if
      :: atomic { !unlinked[0] -> held = 0 }

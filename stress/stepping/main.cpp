@@ -37,7 +37,8 @@ int main(int argc, char** argv) {
     if (std::string_view{each.name}.find(only) == only.npos) continue;
     const stepping_result found = step_and_report(each, wanted);
     require(found.failed == 0, "an operation did not survive a snapshot");
-    require(found.scanned > 0, "no snapshot was taken, so nothing was tested");
+    require(found.scanned > 0 || !each.opens_scope, "no snapshot was taken, so nothing was tested");
+    require(found.scanned == 0 || each.opens_scope, "a thread outside every scope was interrupted");
     // A sample can miss the few instructions at which an operation does not hold its only node.
     require(found.freeing > 0 || wanted.stride > 1, "nothing was freed behind a snapshot");
     any = true;

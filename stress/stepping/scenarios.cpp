@@ -140,6 +140,10 @@ struct cell_subject {
   cell<element> value;
 
   void read() { require(value.read()->number() <= 1, "a wrong value"); }
+  void read_in_a_scope() {
+    const scope in;
+    read();
+  }
   void update() {
     value.update([](const element& old) { return element{old.number() + 1}; });
   }
@@ -210,8 +214,10 @@ struct bare_subject {
 };
 
 using hash_of_nodes = map_subject<hash_map<std::string, element>, 2>;
+using hash_of_text = map_subject<hash_map<std::string, word>, 2>;
 using hash_of_words = map_subject<hash_map<word, word>, 8>;
 using tree_of_nodes = map_subject<ordered_map<std::string, element>, 2>;
+using tree_of_text = map_subject<ordered_map<std::string, word>, 40>;
 using tree_of_words = map_subject<ordered_map<word, word>, 100>;
 using short_queue = sequence_subject<queue<word>, 2>;
 using full_queue = sequence_subject<queue<word>, 32>;
@@ -222,6 +228,8 @@ using spent_stack = sequence_subject<stack<word>, 33, 1>;
 
 #define SCENARIO(subject, operation) \
   {#subject "/" #operation, prepare<subject, &subject::operation>}
+#define SCOPELESS_SCENARIO(subject, operation) \
+  {#subject "/" #operation, prepare<subject, &subject::operation>, false}
 #define MAP_SCENARIOS(subject)                                                \
   SCENARIO(subject, get), SCENARIO(subject, find), SCENARIO(subject, insert), \
       SCENARIO(subject, assign), SCENARIO(subject, erase), SCENARIO(subject, iterate)
@@ -232,8 +240,9 @@ constexpr scenario safe[] = {
     SCENARIO(bare_subject, enter_by_the_slow_path),
     SCENARIO(list_subject, contains),
     SCENARIO(list_subject, erase),
-    SCENARIO(cell_subject, read),
-    SCENARIO(cell_subject, update),
+    SCOPELESS_SCENARIO(cell_subject, read),
+    SCENARIO(cell_subject, read_in_a_scope),
+    SCOPELESS_SCENARIO(cell_subject, update),
     SCENARIO(short_queue, push),
     SCENARIO(short_queue, pop),
     SCENARIO(full_queue, push),
@@ -244,9 +253,11 @@ constexpr scenario safe[] = {
     SCENARIO(full_stack, push),
     SCENARIO(spent_stack, pop),
     MAP_SCENARIOS(hash_of_nodes),
+    MAP_SCENARIOS(hash_of_text),
     MAP_SCENARIOS(hash_of_words),
     SCENARIO(overflowing_hash, iterate),
     MAP_SCENARIOS(tree_of_nodes),
+    SCENARIO(tree_of_text, get),
     MAP_SCENARIOS(tree_of_words),
 };
 

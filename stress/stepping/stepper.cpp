@@ -34,6 +34,7 @@ const int release_signal = SIGRTMIN + 2;
 
 stepping_result* result;  // Shared with every child.
 scenario::parts running;
+bool opens_scope;
 coverage wanted;
 std::uint32_t executions[1 << 22];  // By address.
 std::uint64_t candidates;
@@ -57,10 +58,9 @@ void* disturb(void*) {
   require(collect(std::chrono::minutes{1}).complete, "the operation gave no answer");
   const statistics now = stats();
   require(now.unscannable_scopes == 0, "the operation's scope fell back to holding everything");
-  if (now.interrupts > 0 && now.snapshots > 0) {
-    ++result->scanned;
-    result->freeing += blocks_freed() > freed ? 1 : 0;
-  }
+  const bool scanned = now.interrupts > 0 && now.snapshots > 0;
+  result->scanned += scanned ? 1 : 0;
+  result->freeing += (scanned || !opens_scope) && blocks_freed() > freed ? 1 : 0;
   release_operator();
   return nullptr;
 }
@@ -182,6 +182,7 @@ stepping_result step_through(const scenario& subject, const coverage& how_much) 
       mmap(nullptr, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   require(shared != MAP_FAILED, "cannot map memory");
   result = new (shared) stepping_result;
+  opens_scope = subject.opens_scope;
   wanted = how_much;
   require(etext - __executable_start < std::ssize(executions), "the program is too large");
   const pid_t child = fork();

@@ -18,13 +18,14 @@ struct scenario {
     std::function<void()> disturbance;
   };
   parts (*prepare)();
+  bool opens_scope = true;
 };
 
 struct stepping_result {
   long instructions = 0;  // That the operation executed.
   long tried = 0;
   long scanned = 0;     // Tries with a snapshot by interrupt,
-  long freeing = 0;     // and those of them in which blocks were freed behind it.
+  long freeing = 0;     // and those in which blocks were freed behind it, or behind no scope.
   long locked_out = 0;  // Tries in which the disturbance had to wait for the operation.
   long failed = 0;
   std::uintptr_t first_failure = 0;  // An address in the executable's file, for addr2line.

@@ -18,6 +18,7 @@
 #include <new>
 #include <optional>
 #include <random>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -399,6 +400,57 @@ TEST(HashMapKeys, AnEmptySlotDoesNotPassForTheKeyZero) {
   map.insert(0, 1);
   map.erase(0);
   EXPECT_EQ(map.get(0), std::nullopt);
+}
+
+TYPED_TEST(HashMap, StringsOfAnyLengthAreFoundHoweverTheyAreNamed) {
+  hash_map<std::string, std::size_t, TypeParam> map;
+  const std::size_t sizes[]{0, 1, 3, 4, 7, 8, 15, 16, 17, 32, 33, 65'534, 65'535, 65'536, 70'000};
+  for (const std::size_t size : sizes) EXPECT_TRUE(map.insert(std::string(size, 'k'), size));
+  for (const std::size_t size : sizes) {
+    const std::string key(size, 'k');
+    EXPECT_EQ(map.get(key), size);
+    EXPECT_EQ(map.get(key.c_str()), size);
+    EXPECT_EQ(map.find(std::string_view(key))->first, key);
+    EXPECT_FALSE(map.contains(key + 'x'));
+    EXPECT_FALSE(map.insert(key, 0));
+    EXPECT_TRUE(map.erase(key));
+    EXPECT_FALSE(map.contains(key));
+  }
+}
+
+// More keys than one row of pins takes, all in one bucket, which an iterator must read at once.
+template <class V, class Policy>
+void expect_a_long_list_held() {
+  constexpr int keys = 3 * detail::pin_row::capacity + 5;
+  const auto collide = [](const element&) { return std::size_t{0}; };
+  hash_map<element, V, Policy, decltype(collide)> map;
+  for (int key = 0; key < keys; ++key) map.try_emplace(element(key), key);
+  auto original = map.begin();
+  auto copy = original;
+  original = {};
+  map.clear();
+  collect();
+  std::set<int> seen;
+  for (; copy != map.end(); ++copy) seen.insert(copy->first.number());
+  EXPECT_EQ(seen.size(), std::size_t{keys});
+  EXPECT_EQ(*seen.rbegin(), keys - 1);
+}
+
+TYPED_TEST(HashMap, AnIteratorHoldsAllOfALongOverflowList) {
+  expect_a_long_list_held<int, TypeParam>();
+  expect_a_long_list_held<element, TypeParam>();
+}
+
+TEST(HashMapKeyInNode, ACopyOfAnIteratorsEntryHoldsItsKeyAndNoOther) {
+  hash_map<element, int> map;
+  for (int key = 0; key < 20; ++key) map.insert(element(key), key);
+  collect();
+  const long before = counted::live;
+  const auto [key, value] = *map.begin();
+  map.clear();
+  collect();
+  EXPECT_EQ(counted::live, before - 19);
+  EXPECT_EQ(key.number(), value);
 }
 
 TEST(HashMapKeyInNode, ACopyOfAnEntryHoldsItsKey) {

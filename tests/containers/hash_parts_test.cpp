@@ -1,8 +1,9 @@
-// The small parts under hash_map: arithmetic, the string hash and the size counter.
+// The small parts under hash_map: arithmetic, the string hash, probes and the size counter.
 #include <gtest/gtest.h>
-#include <reclaim/arch/byte_match.hpp>
+#include <reclaim/arch/byte_lanes.hpp>
 #include <reclaim/arch/folded_multiply.hpp>
 #include <reclaim/containers/hash.hpp>
+#include <reclaim/containers/hashing/probe.hpp>
 #include <reclaim/containers/striped_counter.hpp>
 
 #include <atomic>
@@ -18,21 +19,67 @@
 namespace reclaim::detail {
 namespace {
 
-TEST(ByteMatch, BothFormsAgreeWithALoop) {
+TEST(ByteLanes, BothFormsAgreeWithALoop) {
   std::mt19937_64 random(1);
+  // Few distinct bytes, so that matches and near misses are common.
+  const auto draw = [&] { return static_cast<std::uint8_t>(random() & 0x81); };
+  arch::byte_lanes native;
+  arch::portable_byte_lanes portable;
+  std::uint8_t bytes[16]{};
   for (int round = 0; round < 20'000; ++round) {
-    // Few distinct bytes, so that matches and near misses are common.
-    const std::uint64_t low = random() & arch::every_byte * 0x81;
-    const std::uint64_t high = random() & arch::every_byte * 0x81;
-    const auto wanted = static_cast<std::uint8_t>(random() & 0x81);
+    const unsigned changed = random() % 16;
+    native.set(changed, bytes[changed] = draw());
+    portable.set(changed, bytes[changed]);
+    const std::uint8_t wanted = draw();
     unsigned expected = 0;
-    for (unsigned i = 0; i < 16; ++i) {
-      expected |= unsigned{((i < 8 ? low : high) >> i % 8 * 8 & 0xff) == wanted} << i;
-    }
-    ASSERT_EQ(arch::match_bytes(low, high, wanted), expected);
-    ASSERT_EQ(arch::match_bytes_portably(low, high, wanted), expected);
+    for (unsigned i = 0; i < 16; ++i) expected |= unsigned{bytes[i] == wanted} << i;
+    ASSERT_EQ(native.match(wanted), expected);
+    ASSERT_EQ(portable.match(wanted), expected);
   }
 }
+
+struct stored_text {
+  explicit stored_text(std::string_view text) : shortcut(hashing::text_shortcut::to(text)) {}
+  hashing::text_shortcut shortcut;
+};
+
+TEST(TextProbe, EveryByteAndTheLengthCount) {
+  for (std::size_t size = 0; size <= 70; ++size) {
+    // Of the exact size, so that ASan sees a stray read.
+    const std::vector<char> sought(size, 'a');
+    std::vector<char> other = sought;
+    const hashing::text_probe probe{{sought.data(), size}};
+    const auto expect = [&](std::size_t length, bool same) {
+      const std::string_view text(other.data(), length);
+      EXPECT_EQ(probe.matches(text), same) << size;
+      EXPECT_EQ(probe.surely_matches(stored_text(text)), same) << size;
+      EXPECT_EQ(probe.difference(stored_text(text), 1) == 0, same) << size;
+    };
+    expect(size, true);
+    if (size > 0) expect(size - 1, false);
+    for (char& changed : other) {
+      changed = 'b';
+      expect(size, false);
+      changed = 'a';
+    }
+  }
+}
+
+TEST(TextProbe, TextWithNoShortcutNeverSurelyMatches) {
+  const std::string huge(std::size_t{1} << hashing::text_shortcut::size_bits, 'a');
+  for (const std::size_t size : {huge.size() - 1, huge.size()}) {
+    const stored_text stored(std::string_view(huge.data(), size));
+    for (const std::size_t sought : {std::size_t{0}, size}) {
+      const hashing::text_probe probe{{huge.data(), sought}};
+      EXPECT_FALSE(probe.surely_matches(stored));
+      EXPECT_NE(probe.difference(stored, 1), 0U);
+    }
+  }
+}
+
+enum class parity { one = 1, three = 3 };
+[[maybe_unused]] bool operator==(parity, parity) { return true; }
+static_assert(!hashing::built_in_equality<parity> && hashing::built_in_equality<std::byte>);
 
 TEST(FoldedMultiply, BothFormsAgree) {
   EXPECT_EQ(arch::folded_multiply_portably(~0ULL, ~0ULL), ~0ULL);

@@ -6,7 +6,7 @@
 
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/containers/btree/search.hpp>
-#include <reclaim/containers/pin_row.hpp>
+#include <reclaim/retire/pin_row.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -40,15 +40,14 @@ class copied_batch {
   void renew() {}
 
   template <unsigned Count>
-  RECLAIM_INLINE void put(unsigned first, leaf_view<Layout> from) {
+  RECLAIM_INLINE void put(unsigned first, auto from) {
     put(entries_ + first, from, std::make_integer_sequence<unsigned, Count>{});
   }
   void truncate(unsigned size) { size_ = size; }
 
  private:
   template <unsigned... Rank>
-  RECLAIM_INLINE static void put(entry* to, leaf_view<Layout> from,
-                                 std::integer_sequence<unsigned, Rank...>) {
+  RECLAIM_INLINE static void put(entry* to, auto from, std::integer_sequence<unsigned, Rank...>) {
     (std::construct_at(to + Rank, from.key(Rank), from.value(Rank)), ...);
   }
 
@@ -70,23 +69,30 @@ class pinned_batch {
   auto take(unsigned index) {
     return [held = std::move(*this), index]() -> const entry& { return held[index]; };
   }
-  void renew() { pins_ = pin_row::make(); }
+  void renew() { pins_.make_own(); }
 
   // The pins hold if the view is current afterwards.
   template <unsigned Count>
-  RECLAIM_INLINE void put(unsigned first, leaf_view<Layout> from) {
-    pins_.put<Count>(first, [from](unsigned rank) {
-      const entry* const found = from.payload(rank);
-      // The end of the key and the start of the value.
-      prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(found) +
-                                             sizeof(typename Layout::key)));
-      return found;
-    });
-    pin_row::publish();
+  RECLAIM_INLINE void put(unsigned first, auto from) {
+    put(pins_.from(first), from, std::make_integer_sequence<unsigned, Count>{});
+    pins_.publish(first + Count);
   }
   void truncate(unsigned size) { pins_.truncate(size); }
 
  private:
+  template <unsigned... Rank>
+  RECLAIM_INLINE static void put(pin_row::writer to, auto from,
+                                 std::integer_sequence<unsigned, Rank...>) {
+    (to.put(prefetched(from.payload(Rank))), ...);
+  }
+
+  // The end of the key and the start of the value.
+  RECLAIM_INLINE static const entry* prefetched(const entry* found) {
+    prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(found) +
+                                           sizeof(typename Layout::key)));
+    return found;
+  }
+
   pin_row pins_;
 };
 

@@ -8,6 +8,7 @@
 #include <reclaim/containers/btree/leaf_walk.hpp>
 #include <reclaim/containers/btree/search.hpp>
 #include <reclaim/containers/btree/trunk.hpp>
+#include <reclaim/policy/brief.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -76,31 +77,34 @@ class iterator {
   template <bound Bound, class Search>
   void fill(const Search& from, unsigned wanted) {
     batch_.renew();
-    [[maybe_unused]] typename Layout::policy::scope in;
+    using access = brief_if<Search::only_our_code&& decltype(search_for_limit())::only_our_code,
+                            typename Layout::policy>;
+    [[maybe_unused]] typename access::scope in;
     unsigned count = 0;
-    while (!try_fill<Bound>(from, wanted, count) && count == 0) {
+    while (!try_fill<Bound, access>(from, wanted, count) && count == 0) {
     }
     batch_.truncate(size_ = count);
   }
 
   // False if a node changed on the way. The first `count` entries are good even then.
-  template <bound Bound, class Search>
+  template <bound Bound, class Access, class Search>
   RECLAIM_INLINE bool try_fill(const Search& from, unsigned wanted, unsigned& count) {
     constexpr unsigned usual_leaf_size = leaf<Layout>::capacity * 2 / 3;
-    leaf_walk<Layout, decltype(search_for_limit())> walk(search_for_limit(),
-                                                         wanted / usual_leaf_size);
-    typename trunk<Layout>::holder first, later;
+    leaf_walk<Layout, Access, decltype(search_for_limit())> walk(search_for_limit(),
+                                                                 wanted / usual_leaf_size);
+    typename Access::template local<node> first, later;
     more_ = true;
     if (!walk.template start<Bound>(*tree_, from, first)) return false;
 
-    const leaf_view<Layout> first_view(first);
+    const leaf_view<Layout, Access> first_view(first);
     const unsigned begin = from.template rank<Bound>(first_view);
     if (begin == lost || !append(walk, first_view, begin, wanted, count)) return false;
     if (!walk.knows_next() && begin + count == first_view.size()) more_ = false;
 
     while (more_ && count < wanted && walk.knows_next()) {
       const bool bound_is_ahead = count == 0;
-      if (!walk.advance(later) || !append(walk, leaf_view<Layout>(later), 0, wanted, count)) {
+      if (!walk.advance(later) ||
+          !append(walk, leaf_view<Layout, Access>(later), 0, wanted, count)) {
         return false;
       }
       // A bound that was found past the end of one leaf is linearizable only if both leaves were as
@@ -114,20 +118,21 @@ class iterator {
   }
 
   // Adds the leaf's entries from `begin` up to the limit, or the first of them if one is wanted.
-  template <class Walk>
-  RECLAIM_INLINE bool append(const Walk& walk, leaf_view<Layout> view, unsigned begin,
-                             unsigned wanted, unsigned& count) {
+  template <class Walk, class View>
+  RECLAIM_INLINE bool append(const Walk& walk, View view, unsigned begin, unsigned wanted,
+                             unsigned& count) {
     const unsigned end = walk.before_limit(view);
     if (end == lost) return false;
     unsigned added = end - std::min(begin, end);
-    if (view.size() == 0) return view.current();  // Its slots hold only stale addresses.
-    if (wanted == 1) {
+    if (!RECLAIM_LIKELY(view.size() != 0))
+      return view.current();  // Its slots hold only stale addresses.
+    if (!RECLAIM_LIKELY(wanted != 1)) {
       batch_.template put<1>(count, view.from(begin));
       added = std::min(added, 1U);
     } else {
       batch_.template put<leaf<Layout>::capacity>(count, view.from(begin));
     }
-    if (!view.current()) return false;
+    if (!RECLAIM_LIKELY(view.current())) return false;
     count += added;
     if (end < view.size() && begin + added >= end) more_ = false;
     return true;

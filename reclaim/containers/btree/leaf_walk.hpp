@@ -14,22 +14,24 @@ namespace reclaim::detail::btree {
 
 // Stand in for a search when a walk has no key to start from, or none to stop at.
 struct search_for_first {
+  static constexpr bool only_our_code = true;
   template <bound, class View>
   static unsigned rank(View) {
     return 0;
   }
 };
 struct search_for_end {
+  static constexpr bool only_our_code = true;
   template <bound, class View>
   static unsigned rank(View view) {
     return view.size();
   }
 };
 
-template <class Layout, class Limit>
+template <class Layout, class Access, class Limit>
 class leaf_walk {
  public:
-  using holder = typename trunk<Layout>::holder;
+  using holder = typename Access::template local<node>;
 
   // The caller means to read about `leaves` more leaves after the first, up to the limit.
   RECLAIM_INLINE leaf_walk(const Limit& limit, unsigned leaves) : limit_(limit), leaves_(leaves) {}
@@ -47,12 +49,12 @@ class leaf_walk {
 
   RECLAIM_INLINE bool advance(holder& at) {
     const unsigned level = fork().level - 1;
-    return inner_view<Layout>(fork_).fetch_child(++index_, at) &&
+    return inner_view<Layout, Access>(fork_).fetch_child(++index_, at) &&
            (level == 0 || descend<bound::lower>(search_for_first{}, at, level));
   }
 
   // How many keys of the current leaf come before the limit, or `lost`.
-  RECLAIM_INLINE unsigned before_limit(leaf_view<Layout> view) const {
+  RECLAIM_INLINE unsigned before_limit(leaf_view<Layout, Access> view) const {
     return index_ < limit_index_ ? view.size() : limit_.template rank<bound::lower>(view);
   }
 
@@ -62,7 +64,7 @@ class leaf_walk {
   template <bound Bound, class Search>
   RECLAIM_INLINE bool descend(const Search& search, holder& at, unsigned level) {
     for (; level > 0; --level) {
-      const inner_view<Layout> view(at);
+      const inner_view<Layout, Access> view(at);
       const unsigned index = search.template rank<Bound>(view);
       if (index == lost) return false;
       if (index < view.size()) {
@@ -77,7 +79,7 @@ class leaf_walk {
 
   // Finds the limit among the fork's children, and asks for the leaves up to it all at once.
   RECLAIM_INLINE bool look_ahead() {
-    limit_index_ = limit_.template rank<bound::lower>(inner_view<Layout>(fork_));
+    limit_index_ = limit_.template rank<bound::lower>(inner_view<Layout, Access>(fork_));
     if (limit_index_ == lost) return false;
     const unsigned last = fork().level == 1 ? std::min(limit_index_, index_ + leaves_) : 0;
     for (unsigned index = index_ + 1; index <= last; ++index) {

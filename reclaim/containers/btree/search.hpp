@@ -35,15 +35,18 @@ RECLAIM_INLINE unsigned count_heads(View view, Test test) {
   return count_heads(view, test, std::make_integer_sequence<unsigned, View::capacity / 4>{});
 }
 
-template <class Layout>
+// `Access` supplies the locals: the policy, or its `brief` form.
+template <class Layout, class Access = typename Layout::policy>
 class inner_view {
  public:
-  using holder = typename Layout::template local<node>;
+  using holder = typename Access::template local<node>;
   using boxed = typename Layout::separator;
+  using box_holder = typename Access::template local<boxed>;
+  static constexpr bool may_be_empty = false;
   static constexpr unsigned capacity = inner<Layout>::capacity - 1;
 
   RECLAIM_INLINE explicit inner_view(const holder& held)
-      : held_(held), node_(static_cast<const inner<Layout>&>(*held)) {}
+      : held_(&held), node_(static_cast<const inner<Layout>&>(*held)) {}
 
   unsigned size() const { return node_.size() - 1; }  // In separators.
   static unsigned readable(unsigned rank) { return rank; }
@@ -52,11 +55,11 @@ class inner_view {
     return node_.heads[rank + further];
   }
 
-  RECLAIM_INLINE bool fetch(unsigned rank, typename Layout::template local<boxed>& into) const {
-    return into.follow(held_, node_.separators[rank], [&] { return current(); });
+  RECLAIM_INLINE bool fetch(unsigned rank, box_holder& into) const {
+    return into.follow(*held_, node_.separators[rank], [&] { return current(); });
   }
   RECLAIM_INLINE bool fetch_child(unsigned index, holder& into) const {
-    return into.follow(held_, node_.children[index], [&] { return current(); });
+    return into.follow(*held_, node_.children[index], [&] { return current(); });
   }
   // From a node on that level. `at` may be the local that holds it.
   RECLAIM_INLINE bool step_down(unsigned index, unsigned level, holder& at) const {
@@ -70,21 +73,23 @@ class inner_view {
  private:
   bool current() const { return !node_.state().replaced(); }
 
-  const holder& held_;
+  RECLAIM_IN_REGISTER const holder* held_;
   const inner<Layout>& node_;
 };
 
 // What is read through the view is right if `current()` holds afterwards. Until then a head may be
 // that of another key, though always of one that was in the map.
-template <class Layout>
+template <class Layout, class Access = typename Layout::policy>
 class leaf_view {
  public:
-  using holder = typename Layout::template local<node>;
+  using holder = typename Access::template local<node>;
   using boxed = typename Layout::entry;
+  using box_holder = typename Access::template local<boxed>;
+  static constexpr bool may_be_empty = true;
   static constexpr unsigned capacity = leaf<Layout>::capacity;
 
   RECLAIM_INLINE explicit leaf_view(const holder& held)
-      : held_(held),
+      : held_(&held),
         node_(static_cast<const leaf<Layout>&>(*held)),
         state_(node_.state()),
         order_(node_.order()) {}
@@ -119,13 +124,13 @@ class leaf_view {
   RECLAIM_INLINE typename Layout::value value(unsigned rank) const {
     return from_word<typename Layout::value>(payload(rank));
   }
-  RECLAIM_INLINE bool fetch(unsigned rank, typename Layout::template local<boxed>& into) const {
-    return into.follow(held_, node_.payloads[order_.slot(rank)], [&] { return current(); });
+  RECLAIM_INLINE bool fetch(unsigned rank, box_holder& into) const {
+    return into.follow(*held_, node_.payloads[order_.slot(rank)], [&] { return current(); });
   }
   static const typename Layout::key& key_of(const boxed* entry) { return entry->first; }
 
  private:
-  const holder& held_;
+  RECLAIM_IN_REGISTER const holder* held_;
   const leaf<Layout>& node_;
   node_state state_;  // Read before the order.
   slot_order order_;
@@ -137,21 +142,28 @@ enum class bound { lower, upper };
 
 struct position {
   unsigned rank;  // Of the lower bound, or `lost`.
-  bool found;
+  RECLAIM_IN_REGISTER bool found;
 };
 
 template <class Layout, class Probe>
 class search {
+  using key = typename Layout::key;
+  using head = typename Layout::head;
+  static constexpr bool by_text = Layout::text_keys && std::same_as<Probe, std::string_view>;
+  static constexpr bool by_value = by_text || (Layout::word_keys && std::same_as<Probe, key>);
+
  public:
+  static constexpr bool only_our_code = by_text || (by_value && Layout::built_in_order);
+
   RECLAIM_INLINE search(const typename Layout::compare& less, const Probe& probe)
-      : less_(less), probe_(probe) {}
+      : less_(&less), probe_(probe) {}
 
   // The number of keys before the bound.
   template <bound Bound, class View>
   RECLAIM_INLINE unsigned rank(View view) const {
     if constexpr (Layout::word_keys) {
       // An empty leaf has no key to show to the comparison.
-      if (std::same_as<View, leaf_view<Layout>> && view.size() == 0) return 0;
+      if (View::may_be_empty && view.size() == 0) return 0;
       return count_heads(view, [this](head each) { return before<Bound>(from_word<key>(each)); });
     } else if constexpr (by_text) {
       const head own = text::head_of(probe_, view.prefix());
@@ -166,7 +178,8 @@ class search {
     }
   }
 
-  RECLAIM_INLINE position locate(leaf_view<Layout> view) const {
+  template <class View>
+  RECLAIM_INLINE position locate(View view) const {
     if constexpr (Layout::word_keys) {
       if (view.size() == 0) return position{0, false};
       const unsigned low = rank<bound::lower>(view);
@@ -185,19 +198,14 @@ class search {
   }
 
  private:
-  using key = typename Layout::key;
-  using head = typename Layout::head;
-  static constexpr bool by_text = Layout::text_keys && std::same_as<Probe, std::string_view>;
-  static constexpr bool by_value = by_text || (Layout::word_keys && std::same_as<Probe, key>);
-
   template <bound Bound, class Stored>
   RECLAIM_INLINE bool before(const Stored& stored) const {
     if constexpr (by_text) {
       return std::string_view(stored).compare(probe_) < (Bound == bound::upper);
     } else if constexpr (Bound == bound::lower) {
-      return less_(stored, probe_);
+      return (*less_)(stored, probe_);
     } else {
-      return !less_(probe_, stored);
+      return !(*less_)(probe_, stored);
     }
   }
 
@@ -224,7 +232,7 @@ class search {
 
   template <bound Bound, class View>
   RECLAIM_INLINE unsigned bisect(View view, unsigned low, unsigned high) const {
-    typename Layout::template local<typename View::boxed> box;
+    typename View::box_holder box;
     while (low < high) {
       const unsigned middle = (low + high) / 2;
       if (!view.fetch(middle, box)) return lost;
@@ -245,15 +253,16 @@ class search {
   }
 
   // Narrows [low, high) to one candidate, and so reads a lone one only once.
-  RECLAIM_INLINE position locate_among(leaf_view<Layout> view, unsigned low, unsigned high) const {
+  template <class View>
+  RECLAIM_INLINE position locate_among(View view, unsigned low, unsigned high) const {
     const unsigned last = high - low == 1 ? low : bisect<bound::lower>(view, low, high - 1);
-    typename Layout::template local<typename Layout::entry> candidate;
+    typename View::box_holder candidate;
     if (last == lost || !view.fetch(last, candidate)) return {lost, false};
     const int order = order_of(candidate->first);
     return {last + (order < 0), order == 0};
   }
 
-  const typename Layout::compare& less_;
+  RECLAIM_IN_REGISTER const typename Layout::compare* less_;
   std::conditional_t<by_value, Probe, const Probe&> probe_;
 };
 

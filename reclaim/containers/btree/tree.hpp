@@ -22,6 +22,7 @@
 #include <reclaim/containers/btree/search.hpp>
 #include <reclaim/containers/btree/trunk.hpp>
 #include <reclaim/os/wait.hpp>
+#include <reclaim/policy/brief.hpp>
 #include <reclaim/retire/node_cache.hpp>
 
 #include <memory>
@@ -31,14 +32,16 @@
 namespace reclaim::detail::btree {
 
 // Calls `answer(view, position)`, inside a scope, until it returns true for a leaf that is current.
-template <class Layout, class Key, class Answer>
+template <bool AnswerIsOurCode = true, class Layout, class Key, class Answer>
 RECLAIM_INLINE void read(const trunk<Layout>& tree, const Key& key, const Answer& answer) {
   const auto search = tree.search_for(key);
-  [[maybe_unused]] typename Layout::policy::scope in;
-  typename trunk<Layout>::holder at;
+  using access =
+      brief_if<decltype(search)::only_our_code && AnswerIsOurCode, typename Layout::policy>;
+  [[maybe_unused]] typename access::scope in;
+  typename access::template local<node> at;
   while (true) {
-    tree.descend(search, at);
-    const leaf_view<Layout> view(at);
+    tree.template descend<access>(search, at);
+    const leaf_view<Layout, access> view(at);
     const position where = search.locate(view);
     if (where.rank != lost && answer(view, where) && view.current()) [[likely]]
       return;
@@ -136,10 +139,11 @@ class edit {
   // Every comparison is made before the lock is taken. Taking it proves that they still hold.
   template <class Search>
   RECLAIM_INLINE outcome try_open(const Search& search) {
-    [[maybe_unused]] typename Layout::policy::scope in;
-    typename trunk<Layout>::holder at;
-    tree_.descend(search, at);
-    const leaf_view<Layout> view(at);
+    using access = brief_if<Search::only_our_code, typename Layout::policy>;
+    [[maybe_unused]] typename access::scope in;
+    typename access::template local<node> at;
+    tree_.template descend<access>(search, at);
+    const leaf_view<Layout, access> view(at);
     where_ = search.locate(view);
     if (where_.rank == lost) return outcome::busy;
     order_ = view.order();

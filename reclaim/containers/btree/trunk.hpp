@@ -35,9 +35,10 @@ class trunk {
   }
 
   // Leaves `at` on the leaf whose range has the key.
-  template <class Search>
-  RECLAIM_INLINE void descend(const Search& search, holder& at) const {
-    while (!try_descend(search, at)) {
+  template <class Access, class Search>
+  RECLAIM_INLINE void descend(const Search& search,
+                              typename Access::template local<node>& at) const {
+    while (!try_descend<Access>(search, at)) {
     }
   }
 
@@ -56,11 +57,12 @@ class trunk {
   node above_root{node_state::of_inner()};  // Its lock guards `root`.
 
  private:
-  template <class Search>
-  RECLAIM_INLINE bool try_descend(const Search& search, holder& at) const {
+  template <class Access, class Search>
+  RECLAIM_INLINE bool try_descend(const Search& search,
+                                  typename Access::template local<node>& at) const {
     at.load(root);
     for (unsigned level = level_of<Layout>(*at); level > 0; --level) {
-      const inner_view<Layout> view(at);
+      const inner_view<Layout, Access> view(at);
       const unsigned index = search.template rank<bound::upper>(view);
       if (index == lost || !view.step_down(index, level, at)) [[unlikely]]
         return false;

@@ -1,7 +1,7 @@
 // A cell's store for a small, trivially copyable value, which readers copy with no scope or pin.
 //
-// It is a sequence lock with two buffers. A writer fills the one that is not current and then
-// switches, so a writer that stalls holds up other writers but no reader.
+// It is a sequence lock with a second buffer. While a writer fills the first, readers turn to the
+// second, so a writer that stalls holds up other writers but no reader.
 #pragma once
 
 #include <reclaim/arch/compiler.hpp>
@@ -46,7 +46,10 @@ class copied_cell {
  public:
   using handle = copied_value<T>;
 
-  explicit copied_cell(T&& value) noexcept { fill(buffers_[0], value); }
+  explicit copied_cell(T&& value) noexcept {
+    fill(current_, value);
+    fill(standby_, value);
+  }
 
   RECLAIM_INLINE handle read() const noexcept {
     std::uint64_t version = 0;
@@ -65,7 +68,7 @@ class copied_cell {
       std::uint64_t version = 0;
       const T value = next(load(version));
       writing_.lock();
-      done = version_.load(std::memory_order_relaxed) == version;
+      done = finished_.load(std::memory_order_relaxed) == version;
       if (done) publish(value);
       writing_.unlock();
     }
@@ -73,12 +76,16 @@ class copied_cell {
 
  private:
   RECLAIM_INLINE T load(std::uint64_t& version) const noexcept {
+    constexpr std::make_index_sequence<word_count> all_words;
     for (;;) {
-      version = version_.load();  // Pairs with the store in `publish`.
-      const words copy = copy_of(buffers_[version % 2], std::make_index_sequence<word_count>{});
-      if (version_.load(std::memory_order_relaxed) == version) [[likely]] {
+      version = finished_.load();  // Pairs with its store in `publish`.
+      words copy = copy_of(current_, all_words);
+      // Acquire: pairs with its store in `publish`.
+      if (RECLAIM_LIKELY(started_.load(std::memory_order_acquire) == version))
         return value_of(copy);
-      }
+      // The standby has been whole since `started_` moved on, and stays so until `finished_` does.
+      copy = copy_of(standby_, all_words);
+      if (finished_.load(std::memory_order_relaxed) == version) return value_of(copy);
     }
   }
 
@@ -106,13 +113,18 @@ class copied_cell {
   }
 
   void publish(const T& value) noexcept {
-    const std::uint64_t next = version_.load(std::memory_order_relaxed) + 1;
-    fill(buffers_[next % 2], value);
-    version_.store(next);  // Sequentially consistent, so that it has taken effect on return.
+    const std::uint64_t next = finished_.load(std::memory_order_relaxed) + 1;
+    started_.store(next, std::memory_order_release);  // Release: hands over the standby.
+    fill(current_, value);
+    finished_.store(next);  // Sequentially consistent, so that it has taken effect on return.
+    fill(standby_, value);
   }
 
-  alignas(cache_line) std::atomic<std::uint64_t> version_{0};
-  std::array<buffer, 2> buffers_{};
+  // How many stores have finished with `current_`, and how many have started.
+  alignas(cache_line) std::atomic<std::uint64_t> finished_{0};
+  std::atomic<std::uint64_t> started_{0};
+  buffer current_{};
+  buffer standby_{};
   spin_lock writing_;
 };
 

@@ -6,7 +6,7 @@
 // use has read a whole entry, however long the writer stalls.
 #pragma once
 
-#include <reclaim/arch/byte_match.hpp>
+#include <reclaim/arch/byte_lanes.hpp>
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/containers/hashing/hash_code.hpp>
 #include <reclaim/policy/link.hpp>
@@ -20,7 +20,7 @@ namespace reclaim::detail::hashing {
 inline constexpr unsigned bucket_slots = 16;
 
 // The lowest slot of a set that has a bit for each.
-RECLAIM_INLINE unsigned first_of(unsigned slots) noexcept {
+RECLAIM_INLINE unsigned first_of(std::uint64_t slots) noexcept {
   return static_cast<unsigned>(std::countr_zero(slots));
 }
 
@@ -34,7 +34,9 @@ class bucket_state {
   unsigned used_slots() const noexcept { return static_cast<unsigned>(bits & all_slots); }
   unsigned free_slot() const noexcept { return first_of(~used_slots()); }
   bool full() const noexcept { return used_slots() == all_slots; }
-  bool overflows() const noexcept { return (bits & filter) != 0; }
+  // Zero if every key that belongs here is in a slot.
+  std::uint64_t overflow_filter() const noexcept { return bits & filter; }
+  bool overflows() const noexcept { return overflow_filter() != 0; }
   bool may_lie_elsewhere(hash_code hash) const noexcept { return (bits & filter_bit(hash)) != 0; }
   bool locked() const noexcept { return (bits & locked_bit) != 0; }
   bool moved() const noexcept { return (bits & moved_bit) != 0; }
@@ -90,9 +92,7 @@ class alignas(32) bucket {
   // The slots in use that have the tag of `hash`, a bit for each.
   RECLAIM_INLINE unsigned candidates(bucket_state seen, hash_code hash) const noexcept {
     // Acquire: pairs with `set_tag`, so a tag that has changed shows that its old key has gone.
-    const std::uint64_t low = tags_[0].load(std::memory_order_acquire);
-    const std::uint64_t high = tags_[1].load(std::memory_order_acquire);
-    return arch::match_bytes(low, high, hash.tag()) & static_cast<unsigned>(seen.bits);
+    return tags_.match(hash.tag()) & static_cast<unsigned>(seen.bits);
   }
 
   // Each succeeds only if nothing has changed since `seen`, so what was found then still holds.
@@ -120,11 +120,7 @@ class alignas(32) bucket {
   }
 
   RECLAIM_INLINE void set_tag(unsigned index, hash_code hash) noexcept {
-    std::atomic<std::uint64_t>& word = tags_[index / 8];
-    const unsigned shift = index % 8 * 8;
-    const std::uint64_t others =
-        word.load(std::memory_order_relaxed) & ~(std::uint64_t{0xff} << shift);
-    word.store(others | std::uint64_t{hash.tag()} << shift, std::memory_order_release);
+    tags_.set(index, hash.tag());
   }
 
   static cell* target(const link<cell>& from) noexcept {
@@ -133,11 +129,12 @@ class alignas(32) bucket {
 
  private:
   RECLAIM_INLINE bool try_replace(bucket_state seen, bucket_state next) noexcept {
-    return !seen.locked() && state_.compare_exchange_strong(seen.bits, next.bits);
+    return RECLAIM_LIKELY(!seen.locked()) &&
+           RECLAIM_LIKELY(state_.compare_exchange_strong(seen.bits, next.bits));
   }
 
+  arch::byte_lanes tags_;
   std::atomic<std::uint64_t> state_{0};
-  std::atomic<std::uint64_t> tags_[2]{};
   link<cell> overflow_;
 };
 

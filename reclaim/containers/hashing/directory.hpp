@@ -10,12 +10,14 @@
 
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/arch/prefetch_for_write.hpp>
+#include <reclaim/arch/select.hpp>
+#include <reclaim/containers/hashing/batch.hpp>
 #include <reclaim/containers/hashing/hash_code.hpp>
 #include <reclaim/containers/hashing/locked_bucket.hpp>
 #include <reclaim/containers/hashing/table.hpp>
 #include <reclaim/containers/hashing/table_chain.hpp>
-#include <reclaim/os/barrier.hpp>
 #include <reclaim/os/wait.hpp>
+#include <reclaim/policy/brief.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -31,95 +33,90 @@ class directory : public table_chain<typename Layout::slot, Policy> {
   using chain::descend;
   using chain::root_;
   using slot = typename Layout::slot;
-  using view = typename Layout::view;
   using table_type = table<slot>;
   using cell = overflow_cell<slot>;
-  template <class T>
-  using local = typename Policy::template local<T>;
+  template <class Probe>
+  using access = brief_if<Probe::only_our_code, Policy>;
+  template <class Probe, class T>
+  using local = typename access<Probe>::template local<T>;
+  template <class Probe>
+  using view = typename Layout::template view<access<Probe>>;
 
  public:
   using place_type = place<slot>;
   using chain::chain;
 
-  // Finds the entry with `hash` whose key `matches`, and returns `conclude(place, view)`, which
+  // Finds the entry with `hash` that `probe` matches, and returns `conclude(place, view)`, which
   // runs while the table and the entry are still held. The view means nothing unless `place.found`.
-  template <bool WillWrite = false, class Matches, class Conclude>
-  RECLAIM_INLINE auto search(hash_code hash, Matches matches, Conclude conclude) const {
+  // If the probe runs only our code, so must `conclude`.
+  template <bool WillWrite = false, class Probe, class Conclude>
+  RECLAIM_INLINE auto search(hash_code hash, Probe probe, Conclude conclude) const {
     {
-      [[maybe_unused]] const typename Policy::scope in;
-      const local<table_type> root{root_};
+      [[maybe_unused]] const typename access<Probe>::scope in;
+      const local<Probe, table_type> root{root_};
       place_type at = enter<WillWrite>(*root, hash.position());
-      view seen;
-      const outcome result = search_slots(at, hash, matches, seen);
-      if (result == outcome::found) return conclude(at, seen);
-      if (result == outcome::missed && !at.state.may_lie_elsewhere(hash)) [[likely]] {
+      view<Probe> seen;
+      if (const unsigned candidates = at.home->candidates(at.state, hash); candidates != 0) {
+        const auto matches = [&]()
+                                 RECLAIM_INLINE_LAMBDA { return probe.surely_matches(seen.get()); };
+        if (RECLAIM_LIKELY(try_slot(at, first_of(candidates), seen, matches) == outcome::found))
+          return conclude(at, seen);
+      } else if (RECLAIM_LIKELY(!at.state.overflows())) {
         return conclude(at, seen);
       }
     }
-    return search_everywhere(hash, matches, conclude);
+    return search_rarely(hash, probe, conclude);
   }
 
-  // A search for keys that can be compared whatever their bits, which returns a value and whether
-  // it is the key's. It does not branch on the answer, so the processor can run on into the next
-  // operation while this one's cache misses are outstanding.
-  template <class Matches>
-  RECLAIM_INLINE auto peek(hash_code hash, Matches matches) const {
+  // Returns the value in a slot, and whether it is the key's. It does not branch on the answer, so
+  // the processor can run on into the next operation.
+  template <class Probe>
+  RECLAIM_INLINE auto peek(hash_code hash, Probe probe) const {
     using answer = std::pair<decltype(Layout::contents::value_bits), bool>;
     {
-      [[maybe_unused]] const typename Policy::scope in;
-      const local<table_type> root{root_};
+      [[maybe_unused]] const typename access<Probe>::scope in;
+      const local<Probe, table_type> root{root_};
       const place_type at = enter<false>(*root, hash.position());
       const unsigned candidates = at.home->candidates(at.state, hash);
-      const auto seen = at.slots[first_of(candidates | 1U << bucket_slots) % bucket_slots].load();
-      std::uintptr_t found = unsigned{candidates != 0} & unsigned{matches(seen.key())};
-      keep_visible(found);  // Or clang sees through the mask below, and branches after all.
-      const std::uintptr_t doubt =
-          (candidates | unsigned{at.state.may_lie_elsewhere(hash)}) & (found - 1);
-      if (doubt == 0 && at.unchanged()) [[likely]]
-        return answer(seen.value_bits, found != 0);
+      const slot* const first = at.slots + first_of(candidates | 1U << bucket_slots);
+      view<Probe> seen;
+      seen.read(*arch::select(candidates, first, &root->blank));
+      if (at.unchanged()) [[likely]] {
+        const std::uint64_t doubt = arch::select(
+            candidates, probe.difference(seen.get(), candidates), at.state.overflow_filter());
+        if (doubt == 0) [[likely]]
+          return answer(seen.get().value_bits, candidates != 0);
+      }
     }
-    return search_everywhere(hash, matches, [](const place_type& at, const view& seen) {
+    return search_rarely(hash, probe, [](const place_type& at, const auto& seen) {
       return answer(seen.get().value_bits, at.found != nullptr);
     });
   }
 
   // Waits for the lock of the key's bucket, and only then searches, so that a writer with a long
   // list to walk is not overtaken for ever. The caller must unlock.
-  template <class Matches>
-  RECLAIM_NOINLINE place_type lock_and_search(hash_code hash, Matches matches) {
+  template <class Probe>
+  RECLAIM_NOINLINE RECLAIM_COLD place_type lock_and_search(hash_code hash, Probe probe) {
     place_type at = lock(hash);
     locked_bucket<slot> in_case_of_throw(at);
     const place_type result =
-        search_everywhere(hash, matches, [](const place_type& end, const view&) { return end; });
+        search_everywhere(hash, probe, [](const place_type& end, const auto&) { return end; });
     in_case_of_throw.release();
     at.found = result.found;
     at.index = result.index;
     return at;
   }
 
-  // Reads whole buckets from `position` on into the front of `batch`, and returns how many entries
-  // that made. Buckets only ever split, so a position that once began a bucket always will, and
-  // each is read once.
-  template <class Batch>
-  std::size_t read_batch(std::uint64_t& position, Batch& batch) const {
-    constexpr std::size_t enough = Layout::key_in_slot ? 128 : 32;
-    // Bounds the time in one scope, in a table that is nearly empty.
-    constexpr unsigned most_buckets = 256;
-    if (batch.empty()) batch.resize(enough + bucket_slots);
-
+  // Reads whole buckets from `position` on into `into`, which is empty. Buckets only ever split, so
+  // a position that once began a bucket always will, and each is read once.
+  void read_batch(std::uint64_t& position, batch<Layout>& into) const {
+    constexpr unsigned most_tries = 16;  // Bounds the time in one scope, in an empty table.
     [[maybe_unused]] const typename Policy::scope in;
-    local<table_type> holder{root_};
-    std::size_t count = 0;
-    std::uint64_t next = position;
-    for (unsigned tries = 0; tries < most_buckets && next != end_position && count <= enough;
+    const typename Policy::template local<table_type> root{root_};
+    for (unsigned tries = 0; tries < most_tries && position != end_position && has_room(into);
          ++tries) {
-      const place_type at = descend(holder, next);
-      if (read_bucket(at, batch, count)) next = at.in->position_of(at.in->index_of(next) + 1);
-      // The next position may not have moved yet, though this one has.
-      if (holder.get() != root_.load()) holder.load(root_);
+      if (!read_runs(*root, position, into)) read_bucket(position, into);
     }
-    position = next;
-    return count;
   }
 
  private:
@@ -131,45 +128,51 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     const std::size_t index = in.index_of(position);
     if constexpr (WillWrite) arch::prefetch_for_write(&in.bucket_at(index));
     const auto* const slots = reinterpret_cast<const char*>(in.slots_at(index));
-    for (std::size_t at = 0; at < std::min(8 * sizeof(slot), 2 * cache_line); at += cache_line) {
+    for (std::size_t at = 0; at < std::min(8 * sizeof(slot), 3 * cache_line); at += cache_line) {
       prefetch(slots + at);
     }
     return place_type::in_bucket(in, index);
   }
 
-  template <class Matches>
-  RECLAIM_INLINE static outcome search_slots(place_type& at, hash_code hash, Matches& matches,
-                                             view& seen) {
-    for (unsigned left = at.home->candidates(at.state, hash); left != 0; left &= left - 1) {
-      const unsigned index = first_of(left);
-      slot& candidate = at.slots[index];
-      seen.read(candidate);
-      if (!at.unchanged()) [[unlikely]]
-        return outcome::stale;
-      if (matches(seen.get().key())) [[likely]] {
-        at.found = &candidate;
-        at.index = index;
-        return outcome::found;
-      }
-    }
-    return outcome::missed;
+  template <class View, class Matches>
+  RECLAIM_INLINE static outcome try_slot(place_type& at, unsigned index, View& seen,
+                                         const Matches& matches) {
+    slot& candidate = at.slots[index];
+    seen.read(candidate);
+    if (!RECLAIM_LIKELY(at.unchanged())) return outcome::stale;
+    if (!RECLAIM_LIKELY(matches())) return outcome::missed;
+    at.found = &candidate;
+    at.index = index;
+    return outcome::found;
   }
 
-  template <class Matches, class Conclude>
-  RECLAIM_NOINLINE auto search_everywhere(hash_code hash, Matches matches,
-                                          Conclude conclude) const {
-    [[maybe_unused]] const typename Policy::scope in;
-    local<table_type> holder{root_};
-    view seen;
+  // Being cold, it moves the paths that lead here out of the way, which `[[unlikely]]` does not
+  // achieve across a destructor. The search itself is too common to be optimised for size.
+  template <class Probe, class Conclude>
+  RECLAIM_NOINLINE RECLAIM_COLD auto search_rarely(hash_code hash, Probe probe,
+                                                   Conclude conclude) const {
+    return search_everywhere(hash, probe, conclude);
+  }
+
+  template <class Probe, class Conclude>
+  RECLAIM_NOINLINE auto search_everywhere(hash_code hash, Probe probe, Conclude conclude) const {
+    [[maybe_unused]] const typename access<Probe>::scope in;
+    local<Probe, table_type> holder{root_};
+    view<Probe> seen;
+    const auto matches = [&]() RECLAIM_INLINE_LAMBDA { return probe.matches(seen.get().key()); };
     for (;;) {
       place_type at = descend(holder, hash.position());
-      outcome result = search_slots(at, hash, matches, seen);
+      outcome result = outcome::missed;
+      for (unsigned left = at.home->candidates(at.state, hash);
+           left != 0 && result == outcome::missed; left &= left - 1) {
+        result = try_slot(at, first_of(left), seen, matches);
+      }
       if (result == outcome::missed && at.state.may_lie_elsewhere(hash)) {
-        local<cell> head{at.home->overflow()};
+        local<Probe, cell> head{at.home->overflow()};
         result = for_each_cell(head, [&](cell& candidate) {
           seen.read(candidate.slot);
           if (!is_live(at, candidate)) return outcome::stale;
-          if (!matches(seen.get().key())) return outcome::missed;
+          if (!matches()) return outcome::missed;
           at.found = &candidate.slot;
           return outcome::found;
         });
@@ -180,8 +183,8 @@ class directory : public table_chain<typename Layout::slot, Policy> {
 
   // Walks on while `visitor` says missed. Only the erasure of the very cell that it stands on makes
   // it start again, so a long list can be read beside busy writers.
-  template <class Visitor>
-  static outcome for_each_cell(local<cell>& at, Visitor visitor) {
+  template <class Local, class Visitor>
+  RECLAIM_INLINE static outcome for_each_cell(Local& at, Visitor visitor) {
     while (at) {
       cell& current = *at;
       if (const outcome result = visitor(current); result != outcome::missed) return result;
@@ -195,44 +198,69 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     return read.linked() && !at.home->load_state().moved();
   }
 
-  // Adds to `count` only if it succeeds. The batch has room for the slots.
-  template <class Batch>
-  RECLAIM_INLINE static bool read_bucket(const place_type& at, Batch& batch, std::size_t& count) {
-    auto* into = batch.data() + count;
-    for (unsigned left = at.state.used_slots(); left != 0; left &= left - 1) {
-      Layout::capture(at.slots[first_of(left)], *into++);
-    }
-    auto total = static_cast<std::size_t>(into - batch.data());
-    // Pairs with the heavy barrier of a decision: it sees the pins, or we see the erasure.
-    os::light_barrier();
-    if (at.state.overflows() ? !read_cells(at, batch, total) : !at.unchanged()) return false;
-    count = total;
-    return true;
+  // A run's slots have a bit each in one word. They are read in one loop, whose end is mispredicted
+  // once and not once for each bucket.
+  static constexpr unsigned run_length = 64 / bucket_slots;
+
+  static bool has_room(const batch<Layout>& into) noexcept {
+    return into.size() + run_length * bucket_slots <= into.usual_capacity;
   }
 
-  template <class Batch>
-  static bool read_cells(const place_type& at, Batch& batch, std::size_t& count) {
+  // Reads on for as long as buckets hold all their keys in their slots and stay unchanged. Returns
+  // whether it got anywhere.
+  RECLAIM_INLINE static bool read_runs(table_type& in, std::uint64_t& position,
+                                       batch<Layout>& into) {
+    constexpr std::size_t most_buckets = 64;
+    const std::size_t first = in.index_of(position);
+    const std::size_t last = std::min(first + most_buckets, in.buckets());
+    std::size_t index = first;
+    while (index + run_length <= last && has_room(into) &&
+           read_run(in, index, into, std::make_integer_sequence<unsigned, run_length>{})) {
+      index += run_length;
+    }
+    if (index != first) position = in.position_of(index);
+    return index != first;
+  }
+
+  // This and `read_bucket` add nothing unless they succeed.
+  template <unsigned... Next>
+  RECLAIM_INLINE static bool read_run(table_type& in, std::size_t index, batch<Layout>& into,
+                                      std::integer_sequence<unsigned, Next...>) {
+    const bucket<slot>* const first = &in.bucket_at(index);
+    const bucket_state states[]{first[Next].load_state()...};
+    if ((states[Next].overflow_filter() | ...) != 0) return false;
+    const std::size_t before = into.size();
+    into.add(in.slots_at(index),
+             ((std::uint64_t{states[Next].used_slots()} << Next * bucket_slots) | ...));
+    if (((first[Next].load_state().bits ^ states[Next].bits) | ...) == 0) [[likely]]
+      return true;
+    into.truncate(before);
+    return false;
+  }
+
+  RECLAIM_NOINLINE void read_bucket(std::uint64_t& position, batch<Layout>& into) const {
+    typename Policy::template local<table_type> holder{root_};
+    const place_type at = descend(holder, position);
+    const std::size_t before = into.size();
+    into.add(at.slots, at.state.used_slots());
     // The head must be of the same moment as the slots, or a key that was erased from a slot and
     // inserted again would be seen twice.
-    local<cell> head{at.home->overflow()};
-    if (!at.unchanged()) return false;
-    const outcome result = for_each_cell(head, [&](const cell& next) {
-      // Not `capture`: a cell stays live while its node is replaced and freed.
-      view seen;
-      seen.read(next.slot);
-      if (!is_live(at, next)) return outcome::stale;
-      if (count == batch.size()) batch.emplace_back();
-      batch[count++] = seen.handle();
-      return outcome::missed;
-    });
-    return result != outcome::stale;
+    typename Policy::template local<cell> head{at.home->overflow()};
+    const auto add = [&](const cell& next) {
+      return into.add(next.slot) && is_live(at, next) ? outcome::missed : outcome::stale;
+    };
+    if (at.unchanged() && for_each_cell(head, add) != outcome::stale) {
+      position = at.in->position_of(at.in->index_of(position) + 1);
+    } else {
+      into.truncate(before);
+    }
   }
 
   // Waits outside the scope, where it is neither signalled nor in anyone's way.
   place_type lock(hash_code hash) {
     for (backoff patience;; patience.pause()) {
       [[maybe_unused]] const typename Policy::scope in;
-      local<table_type> holder{root_};
+      typename Policy::template local<table_type> holder{root_};
       const place_type at = descend(holder, hash.position());
       if (at.home->try_lock(at.state)) return at;
     }

@@ -34,6 +34,8 @@ class mixer {
   hash_code operator()(std::uint64_t hash) const noexcept {
     return {arch::folded_multiply(hash ^ seed_, multiplier) * multiplier};
   }
+  // For a hash that is well spread already.
+  hash_code only_seed(std::uint64_t hash) const noexcept { return {(hash ^ seed_) * multiplier}; }
 
  private:
   static constexpr std::uint64_t multiplier = 0x9e3779b97f4a7c15;  // 2^64 over the golden ratio.

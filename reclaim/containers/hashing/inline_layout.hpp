@@ -7,6 +7,7 @@
 #include <reclaim/containers/map_entry.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -40,6 +41,7 @@ class inline_layout {
     atomic_packed<V, word> value;
   };
 
+  template <class Access>
   class view {
    public:
     RECLAIM_INLINE void read(const slot& from) noexcept { seen_ = from.load(); }
@@ -50,10 +52,21 @@ class inline_layout {
     contents seen_{};
   };
 
-  RECLAIM_INLINE static void capture(const slot& from, entry& into) noexcept {
-    const contents seen = from.load();
-    into.assign(seen.key(), seen.value());
-  }
+  class shown {
+   public:
+    RECLAIM_INLINE shown() noexcept {}
+    RECLAIM_INLINE void read(const slot& from) noexcept {
+      const contents seen = from.load();
+      std::construct_at(&pair_, seen.key(), seen.value());
+    }
+    const std::pair<const K, V>& get() const noexcept { return pair_; }
+    entry handle() const noexcept { return {pair_.first, pair_.second}; }
+
+   private:
+    union {
+      std::pair<const K, V> pair_;
+    };
+  };
 
   template <class Key, class... Args>
   RECLAIM_INLINE static contents make(hash_code, Key&& key, Args&&... args) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <reclaim/arch/compiler.hpp>
+#include <reclaim/containers/hashing/batch.hpp>
 #include <reclaim/containers/hashing/hash_code.hpp>
 
 #include <cstddef>
@@ -10,29 +11,29 @@
 #include <memory>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace reclaim::detail::hashing {
 
-template <class Directory, class Entry>
+template <class Directory, class Layout>
 class iterator {
+  using entry = typename Layout::entry;
+  using shown = typename Layout::shown;
+
  public:
   using iterator_category = std::input_iterator_tag;
-  using value_type = std::remove_const_t<typename Entry::element_type>;
+  using value_type = std::remove_const_t<typename entry::element_type>;
   using difference_type = std::ptrdiff_t;
   using pointer = const value_type*;
   using reference = const value_type&;
 
   iterator() = default;
-  explicit iterator(const Directory& tables) : walk_(std::make_unique<walk>(walk{&tables, 0, {}})) {
-    refill();
-  }
+  RECLAIM_INLINE explicit iterator(const Directory& tables) : walk_(new walk(tables)) { refill(); }
 
   iterator(const iterator& other) {
     if (other.at_ == nullptr) return;
     walk_ = std::make_unique<walk>(*other.walk_);
-    at_ = walk_->batch.data() + (other.at_ - other.first_);
-    first_ = walk_->batch.data();
+    first_ = walk_->entries.data();
+    at_ = first_ + (other.at_ - other.first_);
   }
   iterator(iterator&& other) noexcept { swap(other); }
   iterator& operator=(iterator other) noexcept {
@@ -40,8 +41,8 @@ class iterator {
     return *this;
   }
 
-  reference operator*() const noexcept { return **at_; }
-  pointer operator->() const noexcept { return &**at_; }
+  reference operator*() const noexcept { return at_->get(); }
+  pointer operator->() const noexcept { return std::addressof(**this); }
 
   RECLAIM_INLINE iterator& operator++() {
     if (at_ == first_) [[unlikely]] {
@@ -53,8 +54,8 @@ class iterator {
   }
 
   // Gives a handle to the entry that it steps over, so `*it++` costs no copy of the batch.
-  Entry operator++(int) {
-    Entry passed = *at_;
+  entry operator++(int) {
+    entry passed = at_->handle();
     ++*this;
     return passed;
   }
@@ -68,24 +69,24 @@ class iterator {
   // On the heap, so that the iterator's own address does not escape and a loop can keep it in
   // registers.
   struct walk {
+    explicit walk(const Directory& of) noexcept : tables(&of) {}
+
     // The last entry of the next batch, or null at the end.
-    RECLAIM_NOINLINE const Entry* read() {
-      while (position != end_position) {
-        if (const std::size_t count = tables->read_batch(position, batch)) return &batch[count - 1];
-      }
-      batch.clear();
-      return nullptr;
+    RECLAIM_NOINLINE const shown* read() {
+      entries.clear();
+      while (entries.size() == 0 && position != end_position) tables->read_batch(position, entries);
+      return entries.size() != 0 ? entries.data() + entries.size() - 1 : nullptr;
     }
 
     const Directory* tables;
-    std::uint64_t position;  // Of the first bucket that has not been read.
-    std::vector<Entry> batch;
+    std::uint64_t position = 0;  // Of the first bucket that has not been read.
+    batch<Layout> entries;
   };
 
   RECLAIM_INLINE void refill() {
     at_ = nullptr;  // A throw leaves the iterator at the end.
     at_ = walk_->read();
-    first_ = walk_->batch.data();
+    first_ = walk_->entries.data();
   }
 
   void swap(iterator& other) noexcept {
@@ -95,8 +96,8 @@ class iterator {
   }
 
   std::unique_ptr<walk> walk_;
-  const Entry* first_ = nullptr;
-  const Entry* at_ = nullptr;  // Runs down the batch to `first_`.
+  const shown* first_ = nullptr;
+  const shown* at_ = nullptr;  // Runs down the batch to `first_`.
 };
 
 }  // namespace reclaim::detail::hashing

@@ -5,13 +5,11 @@
 #include <reclaim/containers/map_entry.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <utility>
 
 namespace reclaim::detail::hashing {
-
-template <class K, class V, class Policy>
-class keyed_entry;
 
 // A pinned key and a copy of the value. The pin is in the pair and not in the handle, so that a
 // copy such as `auto [key, value] = *handle` cannot dangle.
@@ -20,18 +18,26 @@ class keyed_pair : public std::pair<const K&, V> {
   using pin = typename Policy::template pin<const K>;
 
  public:
-  RECLAIM_INLINE keyed_pair(pin&& holder, const K& key, const V& value) noexcept
-      : std::pair<const K&, V>(key, value), key_(std::move(holder)) {}
+  // `holder` is a local that holds the node in which `key` lies.
+  template <class Local>
+  RECLAIM_INLINE keyed_pair(const Local& holder, const K& key, const V& value)
+      : std::pair<const K&, V>(key, value), key_(holder, std::addressof(key)) {}
+
+  // An iterator's pair relies on the iterator's row, so only a copy of it takes a pin.
+  RECLAIM_INLINE keyed_pair(held_by_row, const K& key, const V& value) noexcept
+      : std::pair<const K&, V>(key, value) {}
+  keyed_pair(const keyed_pair& other)
+      : std::pair<const K&, V>(other),
+        key_(other.key_ ? other.key_ : pin(held_by_row{}, std::addressof(other.first))) {}
+  keyed_pair(keyed_pair&&) noexcept = default;
 
  private:
-  friend keyed_entry<K, V, Policy>;
   pin key_;
 };
 
 template <class K, class V, class Policy>
 class keyed_entry : public entry_access<keyed_entry<K, V, Policy>, keyed_pair<K, V, Policy>> {
   using pair = keyed_pair<K, V, Policy>;
-  using pin = typename pair::pin;
 
  public:
   keyed_entry() = default;
@@ -39,7 +45,8 @@ class keyed_entry : public entry_access<keyed_entry<K, V, Policy>, keyed_pair<K,
   // `holder` is a local that holds the node in which `key` lies.
   template <class Local>
   RECLAIM_INLINE keyed_entry(const Local& holder, const K* key, const V& value)
-      : pair_(std::in_place, pin(holder, key), *key, value) {}
+      : pair_(std::in_place, holder, *key, value) {}
+  explicit keyed_entry(const pair& copied) : pair_(copied) {}
 
   keyed_entry(const keyed_entry&) = default;
   keyed_entry(keyed_entry&&) noexcept = default;
@@ -53,12 +60,6 @@ class keyed_entry : public entry_access<keyed_entry<K, V, Policy>, keyed_pair<K,
   const pair* operator->() const noexcept { return &*pair_; }
   const pair* get() const noexcept { return pair_ ? &*pair_ : nullptr; }
   void reset() noexcept { pair_.reset(); }
-
-  // See `pin_access::repoint`.
-  RECLAIM_INLINE void repoint(const K* key, const V& value) {
-    pin reused = pair_ ? std::move(pair_->key_) : pin();
-    pin_access::repoint(pair_.emplace(std::move(reused), *key, value).key_, key);
-  }
 
  private:
   std::optional<pair> pair_;

@@ -1,9 +1,9 @@
 // Chooses how a slot keeps its entry. Every layout has
 //   contents   what a slot holds, as a plain value
 //   slot       the same as atomics, since a reader may overlap the slot's reuse
-//   view       a search's hold on what it read from a slot
-//   entry      the handle that users get; `capture` points one at what a slot holds
-// Neither a view nor a captured entry may be used until the read has been validated.
+//   view       a search's hold on what it read from a slot; not to be used until that is validated
+//   entry      the handle that users get
+//   shown      an entry as an iterator keeps it; its node, if any, is held by a `pin_row`
 //
 // Every store to a slot is a release and every load an acquire. A reader that sees a word of a
 // later entry therefore also sees the state that the earlier one's erasure left, and starts again.

@@ -30,7 +30,10 @@ class migration {
     if (from_.unclaimed.load(std::memory_order_relaxed) >= from_.buckets()) return false;
     const std::size_t first = from_.unclaimed.fetch_add(share, std::memory_order_relaxed);
     const std::size_t last = std::min(first + share, from_.buckets());
-    for (std::size_t index = first; index < last; ++index) move(index);
+    for (std::size_t index = first; index < last; ++index) {
+      if (index + look_ahead < last) prefetch_nodes(index + look_ahead);
+      move(index);
+    }
     moved_ += std::max(first, last) - first;
     return true;
   }
@@ -45,6 +48,16 @@ class migration {
 
  private:
   static constexpr std::size_t share = 512;
+  static constexpr std::size_t look_ahead = 4;
+
+  // A node has its entry's hash. One that has been freed meanwhile is only prefetched.
+  void prefetch_nodes([[maybe_unused]] std::size_t index) const noexcept {
+    if constexpr (requires(const Slot slot) { slot.held; }) {
+      const unsigned slots = from_.bucket_at(index).load_state().used_slots();
+      for (unsigned left = slots; left != 0; left &= left - 1)
+        prefetch(from_.slots_at(index)[first_of(left)].load().held);
+    }
+  }
 
   void move(std::size_t index) {
     auto source = place<Slot>::in_bucket(from_, index);

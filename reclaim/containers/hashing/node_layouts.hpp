@@ -5,6 +5,7 @@
 #include <reclaim/containers/hashing/hash_code.hpp>
 #include <reclaim/containers/hashing/keyed_entry.hpp>
 #include <reclaim/containers/hashing/packed.hpp>
+#include <reclaim/containers/hashing/text_shortcut.hpp>
 #include <reclaim/containers/map_entry.hpp>
 #include <reclaim/policy/owner.hpp>
 #include <reclaim/retire/node_cache.hpp>
@@ -23,13 +24,21 @@ template <class Payload>
 struct node {
   template <class... Args>
   RECLAIM_INLINE explicit node(hash_code hash, Args&&... args)
-      : payload(std::forward<Args>(args)...), code(hash) {}
+      : code(hash), payload(std::forward<Args>(args)...) {}
 
   const Payload* address() const noexcept { return std::addressof(payload); }
 
-  Payload payload;
   hash_code code;
+  Payload payload;
 };
+
+}  // namespace reclaim::detail::hashing
+
+template <class Payload>
+inline constexpr bool reclaim::detail::only_frees_memory<reclaim::detail::hashing::node<Payload>> =
+    only_frees_memory<Payload>;
+
+namespace reclaim::detail::hashing {
 
 template <class Node, class Policy>
 class node_keeper {
@@ -58,6 +67,7 @@ class node_keeper {
 template <class K, class V, class Policy>
 class key_node_layout : public node_keeper<node<K>, Policy> {
   using value_image = packed<V, std::uint64_t>;
+  using shortcut_type = std::conditional_t<is_text<K>, text_shortcut, no_shortcut>;
 
  public:
   using entry = keyed_entry<K, V, Policy>;
@@ -66,6 +76,7 @@ class key_node_layout : public node_keeper<node<K>, Policy> {
   struct contents {
     node<K>* held;
     value_image value_bits;
+    [[no_unique_address]] shortcut_type shortcut;
 
     const K& key() const noexcept { return held->payload; }
     V value() const noexcept { return value_bits.get(); }
@@ -74,40 +85,62 @@ class key_node_layout : public node_keeper<node<K>, Policy> {
 
   struct slot {
     RECLAIM_INLINE contents load() const noexcept {
-      return {held.load(std::memory_order_acquire), value.load()};
+      return {held.load(std::memory_order_acquire), value.load(), shortcut.load()};
     }
     RECLAIM_INLINE void store(const contents& fresh) noexcept {
       held.store(fresh.held, std::memory_order_release);
       value.store(fresh.value_bits);
+      shortcut.store(fresh.shortcut);
     }
 
     std::atomic<node<K>*> held;
     atomic_packed<V, std::uint64_t> value;
+    [[no_unique_address]] typename shortcut_type::atomic shortcut;
   };
 
+  template <class Access>
   class view {
    public:
     RECLAIM_INLINE void read(const slot& from) {
       held_.load(from.held);
       value_ = from.value.load();
+      shortcut_ = from.shortcut.load();
     }
-    RECLAIM_INLINE contents get() const noexcept { return {held_.get(), value_}; }
+    RECLAIM_INLINE contents get() const noexcept { return {held_.get(), value_, shortcut_}; }
     RECLAIM_INLINE entry handle() const { return {held_, held_->address(), value_.get()}; }
 
    private:
-    typename Policy::template local<node<K>> held_;
+    typename Access::template local<node<K>> held_;
     value_image value_{};
+    [[no_unique_address]] shortcut_type shortcut_{};
   };
 
-  RECLAIM_INLINE static void capture(const slot& from, entry& into) {
-    const contents seen = from.load();
-    into.repoint(seen.held->address(), seen.value());
-  }
+  class shown {
+   public:
+    RECLAIM_INLINE shown() noexcept {}
+    shown(const shown& other) noexcept
+        : pair_(held_by_row{}, other.pair_.first, other.pair_.second) {}
+    RECLAIM_INLINE ~shown() {}  // The pair has no pin of its own to release.
+
+    RECLAIM_INLINE const node<K>* read(const slot& from) noexcept {
+      const node<K>* const held = from.held.load(std::memory_order_acquire);
+      std::construct_at(&pair_, held_by_row{}, *held->address(), from.value.load().get());
+      return held;
+    }
+    const typename entry::element_type& get() const noexcept { return pair_; }
+    entry handle() const { return entry(pair_); }
+
+   private:
+    union {
+      keyed_pair<K, V, Policy> pair_;
+    };
+  };
 
   template <class Key, class... Args>
   RECLAIM_INLINE static contents make(hash_code hash, Key&& key, Args&&... args) {
     const auto value = value_image::make(std::forward<Args>(args)...);
-    return {make_node<node<K>>(hash, std::forward<Key>(key)), value};
+    node<K>* const made = make_node<node<K>>(hash, std::forward<Key>(key));
+    return {made, value, shortcut_type::to(made->payload)};
   }
 };
 
@@ -137,6 +170,7 @@ class pair_node_layout : public node_keeper<node<std::pair<const K, V>>, Policy>
     std::atomic<pair_node*> held;
   };
 
+  template <class Access>
   class view {
    public:
     RECLAIM_INLINE void read(const slot& from) { held_.load(from.held); }
@@ -144,12 +178,20 @@ class pair_node_layout : public node_keeper<node<std::pair<const K, V>>, Policy>
     RECLAIM_INLINE entry handle() const { return {held_, held_->address()}; }
 
    private:
-    typename Policy::template local<pair_node> held_;
+    typename Access::template local<pair_node> held_;
   };
 
-  RECLAIM_INLINE static void capture(const slot& from, entry& into) {
-    into.repoint(from.load().held->address());
-  }
+  class shown {
+   public:
+    RECLAIM_INLINE const pair_node* read(const slot& from) noexcept {
+      return held_ = from.load().held;
+    }
+    const std::pair<const K, V>& get() const noexcept { return held_->payload; }
+    entry handle() const { return {held_by_row{}, held_->address()}; }
+
+   private:
+    const pair_node* held_;
+  };
 
   template <class Key, class... Args>
   RECLAIM_INLINE static contents make(hash_code hash, Key&& key, Args&&... args) {

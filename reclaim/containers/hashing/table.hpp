@@ -122,6 +122,7 @@ class alignas(cache_line) table {
 
  public:
   std::atomic<table*> larger{nullptr};
+  const Slot blank{};  // For a search to read when no slot may match.
   // The first bucket that no thread has yet undertaken to move there.
   alignas(cache_line) std::atomic<std::size_t> unclaimed{0};
   std::atomic<bool> outgrown{false};  // Whether an insert has set out to make `larger`.
@@ -138,7 +139,7 @@ struct place {
 
   RECLAIM_INLINE bool unchanged() const noexcept { return home->load_state() == state; }
 
-  table<Slot>* in;
+  RECLAIM_IN_REGISTER table<Slot>* in;
   bucket<Slot>* home;
   Slot* slots;
   bucket_state state;  // As the search saw it.

@@ -36,7 +36,7 @@ class table_chain {
   // For a map that has `entries` and is about to get one more. The thread that starts the growth
   // sees it through; another moves one share and goes on, unless the larger table is full as well.
   template <class Hasher>
-  void make_room(std::size_t entries, const Hasher& hasher) {
+  RECLAIM_NOINLINE void make_room(std::size_t entries, const Hasher& hasher) {
     {
       const table_pin root{root_};
       if (entries < root->capacity()) return;
@@ -80,15 +80,17 @@ class table_chain {
 
  protected:
   // Advances `holder` to the table in which `position` has not moved.
-  RECLAIM_INLINE place<Slot> descend(typename Policy::template local<table_type>& holder,
-                                     std::uint64_t position) const {
+  template <class Local>
+  RECLAIM_INLINE place<Slot> descend(Local& holder, std::uint64_t position) const {
     for (;;) {
-      const place<Slot> at = place<Slot>::in_bucket(*holder, holder->index_of(position));
-      if (!at.state.moved()) [[likely]]
-        return at;
+      table_type& in = *holder;
+      const std::size_t index = in.index_of(position);
+      const bucket_state state = in.bucket_at(index).load_state();
+      if (!state.moved()) [[likely]]
+        return {&in, &in.bucket_at(index), in.slots_at(index), state};
       // While a table is the root, its successor has not been the root, and so is not retired.
-      const auto still_root = [&] { return root_.load() == at.in; };
-      if (!holder.follow(holder, at.in->larger, still_root)) holder.load(root_);
+      const auto still_root = [&] { return root_.load() == &in; };
+      if (!holder.follow(holder, in.larger, still_root)) holder.load(root_);
     }
   }
 

@@ -3,6 +3,7 @@
 
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/arch/prefetch_for_write.hpp>
+#include <reclaim/containers/sequence/item.hpp>
 #include <reclaim/containers/sequence/turnstile.hpp>
 #include <reclaim/retire/node_cache.hpp>
 
@@ -11,7 +12,6 @@
 #include <cstdint>
 #include <memory>
 #include <new>
-#include <optional>
 #include <utility>
 
 namespace reclaim::detail {
@@ -60,7 +60,7 @@ class block {
   // One attempt, with no waiting. The item stays where it is unless it succeeds.
   RECLAIM_INLINE bool try_push_at_once(Item& item) noexcept {
     turnstile::state seen{};
-    return entry.peek_idle(seen) && seen.size() < capacity_ &&
+    return RECLAIM_LIKELY(entry.peek_idle(seen)) && RECLAIM_LIKELY(seen.size() < capacity_) &&
            try_push_after(seen, std::addressof(item), 1);
   }
 
@@ -86,8 +86,9 @@ class block {
   }
 
   // The caller has claimed the slot.
-  RECLAIM_INLINE void move_out(std::size_t index, std::optional<Item>& out) noexcept {
-    out.emplace(std::move(*slot(index)));
+  template <class Out>
+  RECLAIM_INLINE void move_out(std::size_t index, Out& out) noexcept {
+    move_to(out, *slot(index));
     std::destroy_at(slot(index));
   }
 

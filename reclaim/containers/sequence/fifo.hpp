@@ -7,6 +7,8 @@
 
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/containers/sequence/block.hpp>
+#include <reclaim/containers/sequence/item.hpp>
+#include <reclaim/policy/brief.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -39,20 +41,20 @@ class fifo {
     }
 
     // One attempt, with no waiting.
-    RECLAIM_INLINE bool try_pop_at_once(std::optional<Item>& out) noexcept {
+    RECLAIM_INLINE bool try_pop_at_once(auto& out) noexcept {
       const std::uint64_t seen = cursor.load();
       std::uint64_t at = seen;
       if (taken(at) == known(at)) {
         turnstile::state published{};
-        if (!this->entry.peek_idle(published) || published.size() == taken(at)) return false;
+        if (!RECLAIM_LIKELY(this->entry.peek_idle(published))) return false;
+        if (!RECLAIM_LIKELY(published.size() != taken(at))) return false;
         at += published.size() - known(at);
       }
       return try_take(seen, at, out);
     }
 
     // `at` is the cursor's value `seen`, with a known number that shows the item to be there.
-    RECLAIM_INLINE bool try_take(std::uint64_t seen, std::uint64_t at,
-                                 std::optional<Item>& out) noexcept {
+    RECLAIM_INLINE bool try_take(std::uint64_t seen, std::uint64_t at, auto& out) noexcept {
       // Also passes the published items on to consumers that will trust the known number.
       if (!cursor.compare_exchange_strong(seen, at + one_taken)) [[unlikely]]
         return false;
@@ -67,6 +69,10 @@ class fifo {
 
   using scope = typename Policy::scope;
   using local = typename Policy::template local<segment>;
+  // For an attempt that does not wait.
+  using attempt = brief_if<moves_inertly<Item>, Policy>;
+  using attempt_scope = typename attempt::scope;
+  using attempt_local = typename attempt::template local<segment>;
 
  public:
   using spare = typename segment::unique;
@@ -83,21 +89,24 @@ class fifo {
 
   // Moves from `item`, unless it throws.
   RECLAIM_INLINE void push(Item& item) {
-    [[maybe_unused]] const scope in;
-    local last{tail_};
-    if (!last->try_push_at_once(item)) [[unlikely]]
-      push_patiently(last, item);
+    {
+      [[maybe_unused]] const attempt_scope in;
+      const attempt_local last{tail_};
+      if (RECLAIM_LIKELY(last->try_push_at_once(item))) return;
+    }
+    push_patiently(item);
   }
 
-  // Leaves `out` empty if the queue is.
-  RECLAIM_INLINE void pop(std::optional<Item>& out) {
+  // False if there is no item. `out` is as for `move_to`.
+  RECLAIM_INLINE bool pop(auto& out) {
     {
-      [[maybe_unused]] const scope in;
-      const local first{head_};
-      if (first->try_pop_at_once(out)) [[likely]]
-        return;
+      [[maybe_unused]] const attempt_scope in;
+      const attempt_local first{head_};
+      if (RECLAIM_LIKELY(first->try_pop_at_once(out))) return true;
     }
-    if (std::optional<Item> popped = pop_patiently()) out.emplace(std::move(*popped));
+    std::optional<Item> popped = pop_patiently();
+    if (popped) move_to(out, *popped);
+    return popped.has_value();
   }
 
   bool empty() {
@@ -151,7 +160,9 @@ class fifo {
     return first.preceding + segment::taken(first.cursor.load());
   }
 
-  RECLAIM_NOINLINE void push_patiently(local& last, Item& item) {
+  RECLAIM_NOINLINE void push_patiently(Item& item) {
+    [[maybe_unused]] const scope in;
+    local last{tail_};
     for (contention turns; !last->try_push(std::addressof(item), 1, turns); last.load(tail_)) {
       if (try_append(*last, item)) return;
     }

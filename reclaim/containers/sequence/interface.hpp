@@ -7,6 +7,7 @@
 #include <reclaim/retire/collect.hpp>
 
 #include <atomic>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -66,6 +67,8 @@ class sequence {
   /// Returns false if the container is empty. If the assignment throws, the element goes back.
   template <receives<T> U>
   RECLAIM_INLINE bool pop(U& out) {
+    // Assigning runs none of the user's code, so it may be done straight from the slot.
+    if constexpr (std::same_as<U, T> && is_inert<T> && fits_in_slot<T>) return store_.pop(out);
     return hand_over<std::is_nothrow_assignable_v<U&, T>>([&](T& value) {
       if constexpr (std::is_assignable_v<U&, T>) {
         out = std::move(value);

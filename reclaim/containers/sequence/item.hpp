@@ -2,10 +2,12 @@
 #pragma once
 
 #include <reclaim/arch/compiler.hpp>
+#include <reclaim/containers/element.hpp>
 #include <reclaim/retire/node_cache.hpp>
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -20,6 +22,14 @@ inline constexpr bool fits_in_slot =
 
 template <class T>
 using item = std::conditional_t<fits_in_slot<T>, T, std::unique_ptr<T, node_deleter>>;
+
+// Whether a move, and destroying what it leaves, run none of the user's code.
+template <class Item>
+inline constexpr bool moves_inertly = is_inert<Item>;
+template <class T>
+inline constexpr bool moves_inertly<std::unique_ptr<T, node_deleter>> = true;
+template <class T>
+inline constexpr bool moves_inertly<std::unique_ptr<T>> = true;
 
 template <class T, class... Args>
   requires std::is_constructible_v<T, Args...>
@@ -38,6 +48,16 @@ RECLAIM_INLINE T& element_in(item<T>& stored) noexcept {
   } else {
     return *stored;
   }
+}
+
+// Where a pop puts its item: in an empty optional, or in place of another item.
+template <class Item>
+RECLAIM_INLINE void move_to(std::optional<Item>& out, Item& popped) noexcept {
+  out.emplace(std::move(popped));
+}
+template <class Item>
+RECLAIM_INLINE void move_to(Item& out, Item& popped) noexcept {
+  out = std::move(popped);
 }
 
 // Runs an action on leaving its block, unless dismissed: `catch (...)` for builds without it.

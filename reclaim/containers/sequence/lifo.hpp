@@ -11,6 +11,7 @@
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/containers/sequence/block.hpp>
 #include <reclaim/containers/sequence/item.hpp>
+#include <reclaim/policy/brief.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -36,6 +37,10 @@ class lifo {
   enum class top { ready, empty, spent };
   using scope = typename Policy::scope;
   using local = typename Policy::template local<chunk>;
+  // For an attempt that does not wait.
+  using attempt = brief_if<moves_inertly<Item>, Policy>;
+  using attempt_scope = typename attempt::scope;
+  using attempt_local = typename attempt::template local<chunk>;
 
  public:
   using spare = typename chunk::unique;
@@ -77,10 +82,12 @@ class lifo {
 
   // Moves from `item`, unless it throws.
   RECLAIM_INLINE void push(Item& item) {
-    [[maybe_unused]] const scope in;
-    const local highest{top_};
-    if (!highest->try_push_at_once(item)) [[unlikely]]
-      push_patiently(*highest, item);
+    {
+      [[maybe_unused]] const attempt_scope in;
+      const attempt_local highest{top_};
+      if (RECLAIM_LIKELY(highest->try_push_at_once(item))) return;
+    }
+    push_patiently(item);
   }
 
   void push(batch& items) {
@@ -98,17 +105,19 @@ class lifo {
     link(std::exchange(items.top_, nullptr), items.bottom_);
   }
 
-  // Leaves `out` empty if the stack is.
-  RECLAIM_INLINE void pop(std::optional<Item>& out) {
+  // False if there is no item. `out` is as for `move_to`.
+  RECLAIM_INLINE bool pop(auto& out) {
     {
-      [[maybe_unused]] const scope in;
-      const local highest{top_};
+      [[maybe_unused]] const attempt_scope in;
+      const attempt_local highest{top_};
       turnstile::state seen{};
-      if (highest->entry.peek_idle(seen) && seen.size() != 0 && try_take(*highest, seen, out))
-          [[likely]]
-        return;
+      if (RECLAIM_LIKELY(highest->entry.peek_idle(seen)) && RECLAIM_LIKELY(seen.size() != 0) &&
+          RECLAIM_LIKELY(try_take(*highest, seen, out)))
+        return true;
     }
-    if (std::optional<Item> popped = pop_patiently()) out.emplace(std::move(*popped));
+    std::optional<Item> popped = pop_patiently();
+    if (popped) move_to(out, *popped);
+    return popped.has_value();
   }
 
   // Takes all items at one instant, then visits them. If `visit` throws, the rest are destroyed.
@@ -178,8 +187,7 @@ class lifo {
     return highest.below ? top::spent : top::empty;
   }
 
-  RECLAIM_INLINE static bool try_take(chunk& highest, turnstile::state seen,
-                                      std::optional<Item>& out) noexcept {
+  RECLAIM_INLINE static bool try_take(chunk& highest, turnstile::state seen, auto& out) noexcept {
     if (!highest.entry.try_claim_pop(seen)) [[unlikely]]
       return false;
     highest.move_out(seen.size(), out);
@@ -202,12 +210,14 @@ class lifo {
     }
   }
 
-  RECLAIM_NOINLINE void push_patiently(chunk& highest, Item& item) {
-    if (contention turns; highest.try_push(std::addressof(item), 1, turns)) return;
+  RECLAIM_NOINLINE void push_patiently(Item& item) {
+    [[maybe_unused]] const scope in;
+    const local highest{top_};
+    if (contention turns; highest->try_push(std::addressof(item), 1, turns)) return;
     // A stack that hovers about a chunk's end allocates at each crossing, so that has to be cheap.
-    const bool hovering = highest.overflowed.exchange(true, std::memory_order_relaxed);
-    spare fresh = chunk::make_after(hovering ? 0 : highest.entry.peek().size());
-    fresh->preceding = size_up_to(highest);
+    const bool hovering = highest->overflowed.exchange(true, std::memory_order_relaxed);
+    spare fresh = chunk::make_after(hovering ? 0 : highest->entry.peek().size());
+    fresh->preceding = size_up_to(*highest);
     put_back(item, std::move(fresh));
   }
 

@@ -7,7 +7,7 @@
 // second load: from the load until the pointer is in its slot, a snapshot would see it.
 #pragma once
 
-#include <reclaim/policy/scan.hpp>
+#include <reclaim/policy/brief.hpp>
 
 #include <xenium/acquire_guard.hpp>
 #include <xenium/reclamation/detail/concurrent_ptr.hpp>
@@ -62,7 +62,7 @@ class xenium_reclaimer::guard_ptr {
  public:
   guard_ptr() noexcept = default;
   RECLAIM_INLINE explicit guard_ptr(const MarkedPtr& node) {
-    const scope in;  // Makes a requester issue the barrier that shows it the slot.
+    const detail::brief<scan>::scope in;  // Makes a requester issue the barrier that shows it the slot.
     hold(node);
   }
   guard_ptr(const guard_ptr& other) noexcept : node_{other.node_}, slot_{other.slot_} {
@@ -77,7 +77,7 @@ class xenium_reclaimer::guard_ptr {
 
   RECLAIM_INLINE void acquire(const link& from,
                               std::memory_order order = std::memory_order_seq_cst) {
-    const scope in;
+    const detail::brief<scan>::scope in;
     hold(read(from, order));
   }
 

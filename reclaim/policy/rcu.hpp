@@ -14,13 +14,11 @@
 namespace reclaim {
 namespace detail {
 
-RECLAIM_API participant& find_region_owner() noexcept;
+RECLAIM_COLD RECLAIM_API participant& find_region_owner() noexcept;
 
 // `lock` has nowhere to note its participant, so `unlock` finds the same one by the stack it is on.
 RECLAIM_INLINE participant& region_owner() noexcept {
-  char on_this_stack;
-  if (on_bound_stack(&on_this_stack)) [[likely]]
-    return *bound_participant();
+  if (const os::thread_words words; runs_on_bound_stack(words)) return *bound_participant(words);
   return find_region_owner();
 }
 

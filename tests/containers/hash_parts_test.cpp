@@ -81,12 +81,12 @@ enum class parity { one = 1, three = 3 };
 [[maybe_unused]] bool operator==(parity, parity) { return true; }
 static_assert(!hashing::built_in_equality<parity> && hashing::built_in_equality<std::byte>);
 
-TEST(FoldedMultiply, BothFormsAgree) {
-  EXPECT_EQ(arch::folded_multiply_portably(~0ULL, ~0ULL), ~0ULL);
+TEST(WideProduct, BothFormsAgree) {
+  EXPECT_EQ(arch::multiply_portably(~0ULL, ~0ULL), (arch::wide_product{1, ~1ULL}));
   std::mt19937_64 random(2);
   for (int round = 0; round < 20'000; ++round) {
     const std::uint64_t a = random(), b = random();
-    ASSERT_EQ(arch::folded_multiply_portably(a, b), arch::folded_multiply(a, b));
+    ASSERT_EQ(arch::multiply_portably(a, b), arch::multiply(a, b));
   }
 }
 

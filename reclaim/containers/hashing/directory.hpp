@@ -54,7 +54,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     {
       [[maybe_unused]] const typename access<Probe>::scope in;
       const local<Probe, table_type> root{root_};
-      place_type at = enter<WillWrite>(*root, hash.position());
+      place_type at = enter<WillWrite>(*root, hash);
       view<Probe> seen;
       if (const unsigned candidates = at.home->candidates(at.state, hash); candidates != 0) {
         const auto matches = [&]()
@@ -76,7 +76,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     {
       [[maybe_unused]] const typename access<Probe>::scope in;
       const local<Probe, table_type> root{root_};
-      const place_type at = enter<false>(*root, hash.position());
+      const place_type at = enter<false>(*root, hash);
       const unsigned candidates = at.home->candidates(at.state, hash);
       const slot* const first = at.slots + first_of(candidates | 1U << bucket_slots);
       view<Probe> seen;
@@ -124,8 +124,8 @@ class directory : public table_chain<typename Layout::slot, Policy> {
 
   // Slots fill from the first, so the early ones are fetched along with the bucket.
   template <bool WillWrite>
-  RECLAIM_INLINE static place_type enter(table_type& in, std::uint64_t position) noexcept {
-    const std::size_t index = in.index_of(position);
+  RECLAIM_INLINE static place_type enter(table_type& in, hash_code hash) noexcept {
+    const std::size_t index = in.index_of(hash);
     if constexpr (WillWrite) arch::prefetch_for_write(&in.bucket_at(index));
     const auto* const slots = reinterpret_cast<const char*>(in.slots_at(index));
     for (std::size_t at = 0; at < std::min(8 * sizeof(slot), 3 * cache_line); at += cache_line) {
@@ -161,7 +161,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     view<Probe> seen;
     const auto matches = [&]() RECLAIM_INLINE_LAMBDA { return probe.matches(seen.get().key()); };
     for (;;) {
-      place_type at = descend(holder, hash.position());
+      place_type at = descend(holder, hash);
       outcome result = outcome::missed;
       for (unsigned left = at.home->candidates(at.state, hash);
            left != 0 && result == outcome::missed; left &= left - 1) {
@@ -261,7 +261,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     for (backoff patience;; patience.pause()) {
       [[maybe_unused]] const typename Policy::scope in;
       typename Policy::template local<table_type> holder{root_};
-      const place_type at = descend(holder, hash.position());
+      const place_type at = descend(holder, hash);
       if (at.home->try_lock(at.state)) return at;
     }
   }

@@ -19,8 +19,9 @@ struct hash_code {
 
   std::uint8_t tag() const noexcept { return static_cast<std::uint8_t>(bits); }
   std::uint8_t lot() const noexcept { return static_cast<std::uint8_t>(bits >> 8); }
-  std::uint64_t position() const noexcept {
-    return (bits >> (64 - position_bits)) * fewest_buckets;
+  // The bucket, of so many, in which its position lies.
+  std::uint64_t index_among(std::uint64_t buckets) const noexcept {
+    return arch::multiply(bits, buckets).high;
   }
 };
 

@@ -79,7 +79,7 @@ class migration {
   template <class Contents>
   RECLAIM_INLINE void copy(const Contents& entry) {
     const hash_code hash = entry.hash(hasher_);
-    const auto destination = place<Slot>::in_bucket(*to_, to_->index_of(hash.position()));
+    const auto destination = place<Slot>::in_bucket(*to_, to_->index_of(hash));
     locked_bucket<Slot> unshared(destination);
     unshared.insert(hash, [&] { return entry; });
     destination.home->set_state(unshared.release());

@@ -41,10 +41,13 @@ class alignas(cache_line) table {
     return pointer(::new (memory) table(level));
   }
 
-  std::size_t buckets() const noexcept { return buckets_at(level()); }
+  std::size_t buckets() const noexcept { return buckets_; }
   std::size_t capacity() const noexcept { return capacity_at(level()); }
   std::size_t bytes() const noexcept { return bytes_at(level()); }
 
+  RECLAIM_INLINE std::size_t index_of(hash_code hash) const noexcept {
+    return static_cast<std::size_t>(hash.index_among(buckets_));
+  }
   RECLAIM_INLINE std::size_t index_of(std::uint64_t position) const noexcept {
     return static_cast<std::size_t>(position >> shift_);
   }
@@ -103,6 +106,7 @@ class alignas(cache_line) table {
 
   explicit table(unsigned level) noexcept
       : shift_(position_bits - level),
+        buckets_(buckets_at(level)),
         slots_(reinterpret_cast<Slot*>(reinterpret_cast<char*>(this) + bytes_before_slots(level))) {
     std::uninitialized_default_construct_n(&bucket_at(0), buckets());
   }
@@ -118,6 +122,7 @@ class alignas(cache_line) table {
   }
 
   const unsigned shift_;
+  const std::size_t buckets_;
   Slot* const slots_;
 
  public:

@@ -79,12 +79,12 @@ class table_chain {
   }
 
  protected:
-  // Advances `holder` to the table in which `position` has not moved.
+  // Advances `holder` to the table in which `where`, a hash or a position, has not moved.
   template <class Local>
-  RECLAIM_INLINE place<Slot> descend(Local& holder, std::uint64_t position) const {
+  RECLAIM_INLINE place<Slot> descend(Local& holder, auto where) const {
     for (;;) {
       table_type& in = *holder;
-      const std::size_t index = in.index_of(position);
+      const std::size_t index = in.index_of(where);
       const bucket_state state = in.bucket_at(index).load_state();
       if (!state.moved()) [[likely]]
         return {&in, &in.bucket_at(index), in.slots_at(index), state};

@@ -41,12 +41,12 @@ bool bind(thread_record& self, participant& running, const volatile void* object
   if (on_stack) running.low_water = std::min(running.low_water, address);
   os::write(os::thread_word::participant, &running);
   os::write(os::thread_word::bound_low, running.low_water);
-  os::write(os::thread_word::bound_high, running.stack_high);
+  os::write(os::thread_word::bound_size, running.stack_high - running.low_water);
   return on_stack || os::fake_frame_at(running.fake_stack, address).contains(address);
 }
 
 void unbind() noexcept {
-  os::clear(os::thread_word::bound_high);
+  os::clear(os::thread_word::bound_size);
   os::clear(os::thread_word::participant);
 }
 
@@ -54,7 +54,7 @@ void unbind_carrier(participant& moved) noexcept {
   // The carrier may be bound elsewhere by now, and then merely binds again. It cannot run `moved`
   // again without synchronising with us, so this store needs no ordering of its own.
   if (const thread_visit carrier{moved.carrier.load()})
-    carrier->bound_high->store(0, std::memory_order_relaxed);
+    carrier->bound_size->store(0, std::memory_order_relaxed);
 }
 
 void unbind_parked(participant& self) noexcept {

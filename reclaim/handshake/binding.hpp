@@ -14,8 +14,8 @@ namespace reclaim::detail {
 RECLAIM_INLINE bool on_bound_stack(const volatile void* object,
                                    os::thread_words words = {}) noexcept {
   const auto address = reinterpret_cast<std::uintptr_t>(object);
-  return RECLAIM_LIKELY(address >= os::read<os::thread_word::bound_low>(words)) &&
-         RECLAIM_LIKELY(address < os::read<os::thread_word::bound_high>(words));
+  return RECLAIM_LIKELY(address - os::read<os::thread_word::bound_low>(words) <
+                        os::read<os::thread_word::bound_size>(words));
 }
 
 // Whether the caller is running on the bound stack.

@@ -54,7 +54,7 @@ thread_record& attach() {
   self->signalled.store(0);
   self->interruptible.store(true);
   self->attention = &os::slot_of(os::thread_word::attention);
-  self->bound_high = &os::slot_of(os::thread_word::bound_high);
+  self->bound_size = &os::slot_of(os::thread_word::bound_size);
   os::write(os::thread_word::thread, static_cast<os::native_thread*>(self));
   prepare_for_handshakes(*self);
   self->generation.fetch_add(1);

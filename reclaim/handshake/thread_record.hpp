@@ -24,7 +24,7 @@ struct alignas(cache_line) thread_record : table_slot, os::native_thread {
 
   // Two of the thread's words. Others write to them during a `thread_visit`.
   volatile std::atomic<std::uintptr_t>* attention = nullptr;
-  volatile std::atomic<std::uintptr_t>* bound_high = nullptr;
+  volatile std::atomic<std::uintptr_t>* bound_size = nullptr;
 
   participant* own = nullptr;    // For the stack that the thread started on.
   participant* spare = nullptr;  // For its next scope on an unknown stack.

@@ -21,7 +21,7 @@ namespace reclaim::detail::os {
 enum class thread_word : std::size_t {
   participant,  // The participant that the thread is bound to,
   bound_low,    // and the part of its stack in which scopes and locals are known to be.
-  bound_high,
+  bound_size,
   attention,  // Not zero when `safepoint()` has work.
   retirer,
   pins,

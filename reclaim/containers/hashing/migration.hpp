@@ -70,7 +70,7 @@ class migration {
 
     const std::size_t last = to_->index_of(from_.position_of(index + 1));
     for (std::size_t i = to_->index_of(from_.position_of(index)); i < last; ++i) to_->reset(i);
-    from_.for_each_slot(index, [&](const Slot& slot) { copy(slot.load()); });
+    from_.for_each_slot(index, [&](const Slot& slot) RECLAIM_INLINE_LAMBDA { copy(slot.load()); });
 
     lock.release();
     source.home->set_state(bucket_state::forwarding());  // Locked for good.

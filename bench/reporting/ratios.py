@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from reporting.results import Case
+from reporting.results import Case, same_placement
 
 LARGE_INPUT_BYTES = 8 << 20  # Below this, memory is mostly thread stacks and allocator arenas.
 
@@ -17,18 +17,20 @@ def natural_order(text: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
 
 
-def same_placement(*cases: Case) -> bool:
-    """Whether the cores were about equally far apart throughout all these runs."""
-    pings = [
-        value for case in cases for name, value in case.counters.items() if name.startswith("ping_")
-    ]
-    return not pings or max(pings) < 2 * min(pings)
-
-
 def best_runs(runs: list[Case]) -> Workload:
-    """Each contender's fastest run, if possible from the placement that most of them have seen."""
+    """Each contender's fastest run, if possible from the placement that most of them have seen.
+
+    Of two that are equally complete it takes the nearer, where contention costs the peers less.
+    """
     placements = ([run for run in runs if same_placement(anchor, run)] for anchor in runs)
-    common = max(placements, key=lambda seen: (len({run.contender for run in seen}), len(seen)))
+    common = max(
+        placements,
+        key=lambda seen: (
+            len({run.contender for run in seen}),
+            len({run.name for run in seen}),
+            -min((ping for run in seen for ping in run.pings), default=0),
+        ),
+    )
     return {run.contender: run for run in sorted(runs, key=lambda run: (run in common, run.ops))}
 
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -49,6 +49,16 @@ class Case:
     def is_peer(self) -> bool:
         return not self.contender.startswith(("reclaim", "limit"))
 
+    @property
+    def pings(self) -> list[float]:
+        return [value for name, value in self.counters.items() if name.startswith("ping_")]
+
+
+def same_placement(*cases: Case) -> bool:
+    """Whether the cores were about equally far apart throughout all these runs."""
+    pings = [ping for case in cases for ping in case.pings]
+    return not pings or max(pings) < 2 * min(pings)
+
 
 @dataclass
 class Effort:
@@ -72,7 +82,8 @@ class Results:
 
     def update(self, newer: Results) -> None:
         self.context |= newer.context
-        self.cases = list({case.name: case for case in self.cases + newer.cases}.values())
+        replaced = {case.name for case in newer.cases}
+        self.cases = [case for case in self.cases if case.name not in replaced] + newer.cases
 
 
 def allocators() -> dict[str, str]:
@@ -124,21 +135,29 @@ def counters_of(run: dict[str, Any]) -> dict[str, float]:
     return counters
 
 
+def median_of(samples: list[Case]) -> Case:
+    counters = {
+        key: median(sample.counters[key] for sample in samples)
+        for key in samples[0].counters
+        if all(key in sample.counters for sample in samples)
+    }
+    return replace(samples[0], counters=counters)
+
+
 def parse(runs: list[dict[str, Any]], allocator: str) -> list[Case]:
-    repetitions: dict[str, list[dict[str, float]]] = {}
+    """A case for each name and placement of the cores, the median of its repetitions."""
+    placements: dict[str, list[list[Case]]] = {}
     for run in runs:
         name = run["run_name"].removesuffix("/iterations:1/manual_time")
-        repetitions.setdefault(name, []).append(counters_of(run))
-    cases = []
-    for name, samples in repetitions.items():
         group, *workload, contender = name.split("/")
-        counters = {
-            key: median(sample[key] for sample in samples)
-            for key in samples[0]
-            if all(key in sample for sample in samples)
-        }
-        cases.append(Case(group, "/".join(workload), contender, allocator, counters))
-    return cases
+        sample = Case(group, "/".join(workload), contender, allocator, counters_of(run))
+        seen = placements.setdefault(name, [])
+        alike = next((samples for samples in seen if same_placement(sample, *samples)), None)
+        if alike is None:
+            seen.append([sample])
+        else:
+            alike.append(sample)
+    return [median_of(samples) for seen in placements.values() for samples in seen]
 
 
 def run_program(program: Path, pattern: str, preload: str, effort: Effort) -> dict[str, Any]:

@@ -161,6 +161,7 @@ def against_peers(group: dict[str, Workload]) -> str:
                 ratio(match.speed, match.speed < LEAST_SPEED),
                 *(ratio(cost, (cost or 0) > MOST_COST) for cost in costs(match)),
                 counter(match.ours, "garbage"),
+                figure("time", min(match.ours.pings, default=None)),
                 *(
                     ratio(Match(workload[name], match.rival).speed) if name in workload else ""
                     for name in others
@@ -178,6 +179,7 @@ def against_peers(group: dict[str, Workload]) -> str:
             "p99.9",
             "unfairness",
             "garbage",
+            "cores",
             *(name.removeprefix("reclaim_") for name in others),
         ],
         rows,

@@ -52,6 +52,17 @@ class Report(unittest.TestCase):
         failed = name | {"error_occurred": True}
         self.assertEqual(results.parse([*runs, failed], "malloc"), [case("w/tbb")])
 
+    def test_repetitions_on_nearer_cores_have_a_median_of_their_own(self) -> None:
+        name: dict[str, Any] = {"run_name": "queue/w/tbb/iterations:1/manual_time"}
+        samples = ((1, 350), (20, 80), (3, 370))
+        runs = [name | {"ops": ops, "ping_after": ping} for ops, ping in samples]
+        self.assertEqual([each.ops for each in results.parse(runs, "malloc")], [2, 20])
+
+    def test_the_nearer_of_two_complete_placements_counts(self) -> None:
+        far = [case("w/reclaim", ops=9, ping_after=350), case("w/tbb", ops=1, ping_after=350)]
+        near = [case("w/reclaim", ops=8, ping_after=80), case("w/tbb", ops=4, ping_after=80)]
+        self.assertEqual(only_match(*far, *near).speed, 2)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -41,7 +41,7 @@ class hash_map
   using hasher = Hash;
   using key_equal = Equal;
   using handle = typename layout::entry;
-  using iterator = detail::hashing::iterator<directory, layout>;
+  using iterator = detail::hashing::iterator<layout, Policy>;
   using const_iterator = iterator;
 
   hash_map() : hash_map(0) {}

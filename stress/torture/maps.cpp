@@ -83,6 +83,7 @@ template <class P>
 void add_under(workload_kinds& all) {
   using word = std::uint64_t;
   add_workload<map_workload<hash_map<std::string, element, P>>, P>(all, "hash_map");
+  add_workload<map_workload<hash_map<std::string, word, P>>, P>(all, "hash_map_of_text");
   add_workload<map_workload<hash_map<word, word, P>>, P>(all, "hash_map_of_words");
   add_workload<map_workload<ordered_map<std::string, element, P>>, P>(all, "ordered_map");
   add_workload<map_workload<ordered_map<word, word, P>>, P>(all, "ordered_map_of_words");

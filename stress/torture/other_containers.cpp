@@ -11,6 +11,8 @@ namespace {
 // What goes in comes out once. Bursts cross the ends of the container's arrays.
 template <class Sequence>
 class sequence_workload : public workload {
+  using value = typename Sequence::value_type;
+
  public:
   explicit sequence_workload(dice& random) : longest_burst_{std::uint64_t{1} << random.below(8)} {}
 
@@ -20,7 +22,7 @@ class sequence_workload : public workload {
       if (pushing) {
         const std::uint64_t number = random.seed();
         inside_.add(number);
-        sequence_.push(element{number});
+        sequence_.push(value{number});
       } else if (!sequence_.consume_one(take_)) {
         break;
       }
@@ -33,7 +35,7 @@ class sequence_workload : public workload {
   void audit() override {
     sequence_.consume_all(take_);
     require(inside_.get() == 0, "an element was lost or came out twice");
-    sequence_.push(element{});  // For the destructor.
+    sequence_.push(value{});  // For the destructor.
   }
 
  private:
@@ -42,7 +44,7 @@ class sequence_workload : public workload {
   total inside_;
   struct {
     total& inside;
-    void operator()(const element& popped) const { inside.subtract(popped.number()); }
+    void operator()(const value& popped) const { inside.subtract(number_of(popped)); }
   } take_{inside_};
 };
 
@@ -96,6 +98,8 @@ template <class Policy>
 void add_under(workload_kinds& all) {
   add_workload<sequence_workload<queue<element, Policy>>, Policy>(all, "queue");
   add_workload<sequence_workload<stack<element, Policy>>, Policy>(all, "stack");
+  add_workload<sequence_workload<queue<std::uint64_t, Policy>>, Policy>(all, "queue_of_words");
+  add_workload<sequence_workload<stack<std::uint64_t, Policy>>, Policy>(all, "stack_of_words");
   add_workload<cell_workload<Policy>, Policy>(all, "cell");
   if constexpr (Policy::walks_unlinked_nodes)
     add_workload<list_workload<Policy>, Policy>(all, "harris_list");

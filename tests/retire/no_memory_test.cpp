@@ -1,4 +1,6 @@
 // The library's own records come from `posix_memalign`, which this program makes fail.
+#include <reclaim/containers/hash_map.hpp>
+
 #include <tests/support/counted.hpp>
 #include <tests/support/fresh_process.hpp>
 #include <tests/support/policies.hpp>
@@ -60,6 +62,36 @@ TEST(NoMemory, RetireThatThrowsLeavesTheNodeWithTheCaller) {
   EXPECT_GE(retired, 64);
   EXPECT_EQ(counted::live, retired);
   allowance = -1;
+  EXPECT_TRUE(collect());
+  EXPECT_EQ(counted::live, 0);
+}
+
+// Making one retires until there is no memory to retire any more.
+struct spendthrift : counted {
+  explicit spendthrift(long number) : counted{number} {
+    if (number == 0) return;
+    allowance = 0;
+    for (bool spent = false; !spent;) {
+      auto node = std::make_unique<long>();
+      try {
+        retire(node.get());
+        static_cast<void>(node.release());  // NOLINT(bugprone-unused-return-value)
+      } catch (const std::bad_alloc&) {
+        spent = true;
+      }
+    }
+  }
+};
+
+TEST(NoMemory, AValueThatUsesUpTheReserveLosesNoEntryOfAHashMap) {
+  {
+    const defer_deleters pile_up;
+    hash_map<int, spendthrift> map;
+    map.insert(1, 0);
+    EXPECT_THROW(map.insert_or_assign(1, 1), std::bad_alloc);
+    allowance = -1;
+    EXPECT_EQ(map.find(1)->second.value(), 0);
+  }
   EXPECT_TRUE(collect());
   EXPECT_EQ(counted::live, 0);
 }

@@ -1,4 +1,4 @@
-// Finding a key in a map's tables, locking its bucket, and reading them in order.
+// Finding a key in a map's tables, and locking its bucket.
 //
 // A search takes no lock and writes nothing shared. What it reads from a slot it validates before
 // any use, which proves that the words belong to one entry and that its node is not yet retired:
@@ -11,9 +11,9 @@
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/arch/prefetch_for_write.hpp>
 #include <reclaim/arch/select.hpp>
-#include <reclaim/containers/hashing/batch.hpp>
 #include <reclaim/containers/hashing/hash_code.hpp>
 #include <reclaim/containers/hashing/locked_bucket.hpp>
+#include <reclaim/containers/hashing/overflow_walk.hpp>
 #include <reclaim/containers/hashing/table.hpp>
 #include <reclaim/containers/hashing/table_chain.hpp>
 #include <reclaim/os/wait.hpp>
@@ -30,8 +30,6 @@ namespace reclaim::detail::hashing {
 template <class Layout, class Policy>
 class directory : public table_chain<typename Layout::slot, Policy> {
   using chain = table_chain<typename Layout::slot, Policy>;
-  using chain::descend;
-  using chain::root_;
   using slot = typename Layout::slot;
   using table_type = table<slot>;
   using cell = overflow_cell<slot>;
@@ -45,6 +43,8 @@ class directory : public table_chain<typename Layout::slot, Policy> {
  public:
   using place_type = place<slot>;
   using chain::chain;
+  using chain::descend;
+  using chain::root;
 
   // Finds the entry with `hash` that `probe` matches, and returns `conclude(place, view)`, which
   // runs while the table and the entry are still held. The view means nothing unless `place.found`.
@@ -53,8 +53,8 @@ class directory : public table_chain<typename Layout::slot, Policy> {
   RECLAIM_INLINE auto search(hash_code hash, Probe probe, Conclude conclude) const {
     {
       [[maybe_unused]] const typename access<Probe>::scope in;
-      const local<Probe, table_type> root{root_};
-      place_type at = enter<WillWrite>(*root, hash);
+      const local<Probe, table_type> first{root()};
+      place_type at = enter<WillWrite>(*first, hash);
       view<Probe> seen;
       if (const unsigned candidates = at.home->candidates(at.state, hash); candidates != 0) {
         const auto matches = [&]()
@@ -75,12 +75,12 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     using answer = std::pair<decltype(Layout::contents::value_bits), bool>;
     {
       [[maybe_unused]] const typename access<Probe>::scope in;
-      const local<Probe, table_type> root{root_};
-      const place_type at = enter<false>(*root, hash);
+      const local<Probe, table_type> first{root()};
+      const place_type at = enter<false>(*first, hash);
       const unsigned candidates = at.home->candidates(at.state, hash);
-      const slot* const first = at.slots + first_of(candidates | 1U << bucket_slots);
+      const slot* const candidate = at.slots + first_of(candidates | 1U << bucket_slots);
       view<Probe> seen;
-      seen.read(*arch::select(candidates, first, &root->blank));
+      seen.read(*arch::select(candidates, candidate, &first->blank));
       if (at.unchanged()) [[likely]] {
         const std::uint64_t doubt = arch::select(
             candidates, probe.difference(seen.get(), candidates), at.state.overflow_filter());
@@ -107,21 +107,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     return at;
   }
 
-  // Reads whole buckets from `position` on into `into`, which is empty. Buckets only ever split, so
-  // a position that once began a bucket always will, and each is read once.
-  void read_batch(std::uint64_t& position, batch<Layout>& into) const {
-    constexpr unsigned most_tries = 16;  // Bounds the time in one scope, in an empty table.
-    [[maybe_unused]] const typename Policy::scope in;
-    const typename Policy::template local<table_type> root{root_};
-    for (unsigned tries = 0; tries < most_tries && position != end_position && has_room(into);
-         ++tries) {
-      if (!read_runs(*root, position, into)) read_bucket(position, into);
-    }
-  }
-
  private:
-  enum class outcome { found, missed, stale };
-
   // Slots fill from the first, so the early ones are fetched along with the bucket.
   template <bool WillWrite>
   RECLAIM_INLINE static place_type enter(table_type& in, hash_code hash) noexcept {
@@ -157,7 +143,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
   template <class Probe, class Conclude>
   RECLAIM_NOINLINE auto search_everywhere(hash_code hash, Probe probe, Conclude conclude) const {
     [[maybe_unused]] const typename access<Probe>::scope in;
-    local<Probe, table_type> holder{root_};
+    local<Probe, table_type> holder{root()};
     view<Probe> seen;
     const auto matches = [&]() RECLAIM_INLINE_LAMBDA { return probe.matches(seen.get().key()); };
     for (;;) {
@@ -181,86 +167,11 @@ class directory : public table_chain<typename Layout::slot, Policy> {
     }
   }
 
-  // Walks on while `visitor` says missed. Only the erasure of the very cell that it stands on makes
-  // it start again, so a long list can be read beside busy writers.
-  template <class Local, class Visitor>
-  RECLAIM_INLINE static outcome for_each_cell(Local& at, Visitor visitor) {
-    while (at) {
-      cell& current = *at;
-      if (const outcome result = visitor(current); result != outcome::missed) return result;
-      if (!at.follow(at, current.next, [&] { return current.linked(); })) return outcome::stale;
-    }
-    return outcome::missed;
-  }
-
-  // A moved bucket keeps its cells, but their nodes may since have been erased from the new table.
-  static bool is_live(const place_type& at, const cell& read) {
-    return read.linked() && !at.home->load_state().moved();
-  }
-
-  // A run's slots have a bit each in one word. They are read in one loop, whose end is mispredicted
-  // once and not once for each bucket.
-  static constexpr unsigned run_length = 64 / bucket_slots;
-
-  static bool has_room(const batch<Layout>& into) noexcept {
-    return into.size() + run_length * bucket_slots <= into.usual_capacity;
-  }
-
-  // Reads on for as long as buckets hold all their keys in their slots and stay unchanged. Returns
-  // whether it got anywhere.
-  RECLAIM_INLINE static bool read_runs(table_type& in, std::uint64_t& position,
-                                       batch<Layout>& into) {
-    constexpr std::size_t most_buckets = 64;
-    const std::size_t first = in.index_of(position);
-    const std::size_t last = std::min(first + most_buckets, in.buckets());
-    std::size_t index = first;
-    while (index + run_length <= last && has_room(into) &&
-           read_run(in, index, into, std::make_integer_sequence<unsigned, run_length>{})) {
-      index += run_length;
-    }
-    if (index != first) position = in.position_of(index);
-    return index != first;
-  }
-
-  // This and `read_bucket` add nothing unless they succeed.
-  template <unsigned... Next>
-  RECLAIM_INLINE static bool read_run(table_type& in, std::size_t index, batch<Layout>& into,
-                                      std::integer_sequence<unsigned, Next...>) {
-    const bucket<slot>* const first = &in.bucket_at(index);
-    const bucket_state states[]{first[Next].load_state()...};
-    if ((states[Next].overflow_filter() | ...) != 0) return false;
-    const std::size_t before = into.size();
-    into.add(in.slots_at(index),
-             ((std::uint64_t{states[Next].used_slots()} << Next * bucket_slots) | ...));
-    if (((first[Next].load_state().bits ^ states[Next].bits) | ...) == 0) [[likely]]
-      return true;
-    into.truncate(before);
-    return false;
-  }
-
-  RECLAIM_NOINLINE void read_bucket(std::uint64_t& position, batch<Layout>& into) const {
-    typename Policy::template local<table_type> holder{root_};
-    const place_type at = descend(holder, position);
-    const std::size_t before = into.size();
-    into.add(at.slots, at.state.used_slots());
-    // The head must be of the same moment as the slots, or a key that was erased from a slot and
-    // inserted again would be seen twice.
-    typename Policy::template local<cell> head{at.home->overflow()};
-    const auto add = [&](const cell& next) {
-      return into.add(next.slot) && is_live(at, next) ? outcome::missed : outcome::stale;
-    };
-    if (at.unchanged() && for_each_cell(head, add) != outcome::stale) {
-      position = at.in->position_of(at.in->index_of(position) + 1);
-    } else {
-      into.truncate(before);
-    }
-  }
-
   // Waits outside the scope, where it is neither signalled nor in anyone's way.
   place_type lock(hash_code hash) {
     for (backoff patience;; patience.pause()) {
       [[maybe_unused]] const typename Policy::scope in;
-      typename Policy::template local<table_type> holder{root_};
+      typename Policy::template local<table_type> holder{root()};
       const place_type at = descend(holder, hash);
       if (at.home->try_lock(at.state)) return at;
     }

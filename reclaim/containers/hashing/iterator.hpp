@@ -3,10 +3,9 @@
 
 #include <reclaim/arch/compiler.hpp>
 #include <reclaim/containers/hashing/batch.hpp>
-#include <reclaim/containers/hashing/hash_code.hpp>
+#include <reclaim/containers/hashing/batch_reader.hpp>
 
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
 #include <memory>
 #include <type_traits>
@@ -14,10 +13,11 @@
 
 namespace reclaim::detail::hashing {
 
-template <class Directory, class Layout>
+template <class Layout, class Policy>
 class iterator {
   using entry = typename Layout::entry;
   using shown = typename Layout::shown;
+  using chain = table_chain<typename Layout::slot, Policy>;
 
  public:
   using iterator_category = std::input_iterator_tag;
@@ -27,7 +27,7 @@ class iterator {
   using reference = const value_type&;
 
   iterator() = default;
-  RECLAIM_INLINE explicit iterator(const Directory& tables) : walk_(new walk(tables)) { refill(); }
+  RECLAIM_INLINE explicit iterator(const chain& tables) : walk_(new walk(tables)) { refill(); }
 
   iterator(const iterator& other) {
     if (other.at_ == nullptr) return;
@@ -62,24 +62,23 @@ class iterator {
 
   bool operator==(const iterator& other) const noexcept {
     if (at_ == nullptr || other.at_ == nullptr) return at_ == other.at_;
-    return at_ - first_ == other.at_ - other.first_ && walk_->position == other.walk_->position;
+    return at_ - first_ == other.at_ - other.first_ && walk_->reader == other.walk_->reader;
   }
 
  private:
   // On the heap, so that the iterator's own address does not escape and a loop can keep it in
   // registers.
   struct walk {
-    explicit walk(const Directory& of) noexcept : tables(&of) {}
+    explicit walk(const chain& tables) noexcept : reader(tables) {}
 
     // The last entry of the next batch, or null at the end.
     RECLAIM_NOINLINE const shown* read() {
       entries.clear();
-      while (entries.size() == 0 && position != end_position) tables->read_batch(position, entries);
+      while (entries.size() == 0 && !reader.finished()) reader.read_on(entries);
       return entries.size() != 0 ? entries.data() + entries.size() - 1 : nullptr;
     }
 
-    const Directory* tables;
-    std::uint64_t position = 0;  // Of the first bucket that has not been read.
+    batch_reader<Layout, Policy> reader;
     batch<Layout> entries;
   };
 

@@ -29,8 +29,8 @@ class table_chain {
   table_chain& operator=(const table_chain&) = delete;
 
   ~table_chain() {
-    const typename table_type::pointer root(root_.load(std::memory_order_relaxed));
-    const typename table_type::pointer larger(root->larger.load(std::memory_order_relaxed));
+    const typename table_type::pointer first(root_.load(std::memory_order_relaxed));
+    const typename table_type::pointer larger(first->larger.load(std::memory_order_relaxed));
   }
 
   // For a map that has `entries` and is about to get one more. The thread that starts the growth
@@ -38,14 +38,14 @@ class table_chain {
   template <class Hasher>
   RECLAIM_NOINLINE void make_room(std::size_t entries, const Hasher& hasher) {
     {
-      const table_pin root{root_};
-      if (entries < root->capacity()) return;
+      const table_pin current{root_};
+      if (entries < current->capacity()) return;
       // Relaxed: it only saves many threads from each making a table, of which one would be kept.
-      const bool started = root->outgrown.exchange(true, std::memory_order_relaxed);
-      if (started && entries < 2 * root->capacity()) {
+      const bool started = current->outgrown.exchange(true, std::memory_order_relaxed);
+      if (started && entries < 2 * current->capacity()) {
         // Acquire: pairs with the exchange in `outgrow`.
-        table_type* const larger = root->larger.load(std::memory_order_acquire);
-        if (larger != nullptr) migration(*root, larger, hasher).help();
+        table_type* const larger = current->larger.load(std::memory_order_acquire);
+        if (larger != nullptr) migration(*current, larger, hasher).help();
         return;
       }
     }
@@ -55,11 +55,11 @@ class table_chain {
   template <class Hasher>
   void reserve(std::size_t entries, const Hasher& hasher) {
     for (;;) {
-      table_pin root{root_};
-      if (entries <= root->capacity()) return;
-      table_type* const old = root.get();
+      table_pin current{root_};
+      if (entries <= current->capacity()) return;
+      table_type* const old = current.get();
       if (!outgrow(*old, entries, hasher)) continue;
-      root.reset();
+      current.reset();
       retire(old);
     }
   }
@@ -69,16 +69,17 @@ class table_chain {
   // For the map's destructor, when no other thread is left.
   template <class Visitor>
   void for_each_unshared(Visitor visitor) noexcept {
-    table_type* const root = root_.load(std::memory_order_relaxed);
+    table_type* const first = root_.load(std::memory_order_relaxed);
     for (std::uint64_t position = 0; position != end_position;) {
-      const bool moved = root->bucket_at(root->index_of(position)).load_state().moved();
-      table_type* const in = moved ? root->larger.load(std::memory_order_relaxed) : root;
+      const bool moved = first->bucket_at(first->index_of(position)).load_state().moved();
+      table_type* const in = moved ? first->larger.load(std::memory_order_relaxed) : first;
       in->for_each_slot(in->index_of(position), [&](const Slot& live) { visitor(live.load()); });
       position = in->position_of(in->index_of(position) + 1);
     }
   }
 
- protected:
+  const std::atomic<table_type*>& root() const noexcept { return root_; }
+
   // Advances `holder` to the table in which `where`, a hash or a position, has not moved.
   template <class Local>
   RECLAIM_INLINE place<Slot> descend(Local& holder, auto where) const {
@@ -93,8 +94,6 @@ class table_chain {
       if (!holder.follow(holder, in.larger, still_root)) holder.load(root_);
     }
   }
-
-  std::atomic<table_type*> root_;
 
  private:
   // Returns whether this thread was the one to replace `old` as the root.
@@ -124,6 +123,8 @@ class table_chain {
       collect_within(Policy::garbage_domain, 500 * microsecond);
     }
   }
+
+  std::atomic<table_type*> root_;
 };
 
 }  // namespace reclaim::detail::hashing

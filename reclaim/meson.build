@@ -77,7 +77,7 @@ reclaim_library = library(
   objects: uninstrumented.extract_all_objects(recursive: false),
   link_args: host_machine.system() == 'windows' ? [] : elf_link_args,
   version: meson.project_version(),
-  soversion: '0.1',  # Inline fast paths know the records' layout, so each minor version has its own.
+  soversion: '0.2',  # Inline fast paths know the records' layout, so each minor version has its own.
   install: true,
   kwargs: library_options,
 )

@@ -58,11 +58,13 @@ template <class T, class MarkedPtr>
 class xenium_reclaimer::guard_ptr {
   using link = xenium::reclamation::detail::concurrent_ptr<T, MarkedPtr::number_of_mark_bits,
                                                            xenium_reclaimer::guard_ptr>;
+  // A call at each step of a walk would cost more than an ordinary scope does.
+  using quick_scope = detail::brief_if<RECLAIM_INLINES_ON_STACK, scan>::scope;
 
  public:
   guard_ptr() noexcept = default;
   RECLAIM_INLINE explicit guard_ptr(const MarkedPtr& node) {
-    const detail::brief<scan>::scope in;  // Makes a requester issue the barrier that shows it the slot.
+    const quick_scope in;  // Makes a requester issue the barrier that shows it the slot.
     hold(node);
   }
   guard_ptr(const guard_ptr& other) noexcept : node_{other.node_}, slot_{other.slot_} {
@@ -77,7 +79,7 @@ class xenium_reclaimer::guard_ptr {
 
   RECLAIM_INLINE void acquire(const link& from,
                               std::memory_order order = std::memory_order_seq_cst) {
-    const detail::brief<scan>::scope in;
+    const quick_scope in;
     hold(read(from, order));
   }
 

@@ -24,6 +24,26 @@
 #define RECLAIM_IN_SECTION(name) __attribute__((section(name), used))
 #endif
 
+// g++ lays out a coroutine's frame before it inlines. Others may move the variables of an inlined
+// function there, off the stack; those of a function marked RECLAIM_ON_STACK never are.
+#if defined(__GNUC__) && !defined(__clang__)
+#define RECLAIM_INLINES_ON_STACK true
+#define RECLAIM_ON_STACK RECLAIM_INLINE
+#else
+#define RECLAIM_INLINES_ON_STACK false
+#define RECLAIM_ON_STACK RECLAIM_NOINLINE
+#endif
+
+// SafeStack keeps some variables on a second stack, whatever the function.
+#ifdef __has_feature
+#if __has_feature(safe_stack)
+#define RECLAIM_SECOND_STACK true
+#endif
+#endif
+#ifndef RECLAIM_SECOND_STACK
+#define RECLAIM_SECOND_STACK false
+#endif
+
 // For one member of a small class. g++ 12 keeps a const object in memory, unless it has a mutable
 // member.
 #define RECLAIM_IN_REGISTER mutable
@@ -63,9 +83,9 @@ RECLAIM_INLINE void keep_visible(std::uintptr_t& word) noexcept {
 #endif
 }
 
-// Keeps a word in a register or on the machine's stack until it is replaced or destroyed. The
-// compiler is not told that its copy equals any other value, so it has nothing to derive it from.
-// It may drop the copy on a path that never reaches the destructor.
+// Keeps a word in a register, or wherever its function's variables are, until it is replaced or
+// destroyed. The compiler is not told that its copy equals any other value, so it has nothing to
+// derive it from. It may drop the copy on a path that never reaches the destructor.
 class kept_word {
  public:
   RECLAIM_INLINE kept_word() noexcept = default;
@@ -107,9 +127,9 @@ RECLAIM_INLINE std::uintptr_t stack_pointer() noexcept {
 #ifdef RECLAIM_GNU
   std::uintptr_t address;
 #ifdef __x86_64__
-  asm("movq %%rsp, %0" : "=r"(address));
+  asm volatile("movq %%rsp, %0" : "=r"(address));
 #else
-  asm("mov %0, sp" : "=r"(address));
+  asm volatile("mov %0, sp" : "=r"(address));
 #endif
   return address;
 #else

@@ -22,9 +22,7 @@ concept fits_in_words = std::is_trivially_copyable_v<T> &&
                         std::is_trivially_copy_constructible_v<T> && sizeof(T) <= MaxBytes;
 
 template <class T>
-inline constexpr bool is_text = std::same_as<T, std::string_view>;
-template <class Allocator>
-inline constexpr bool is_text<std::basic_string<char, std::char_traits<char>, Allocator>> = true;
+concept standard_text = std::same_as<T, std::string> || std::same_as<T, std::string_view>;
 
 // Whether moving and destroying a `T` are known to run none of the user's code.
 template <class T>

@@ -83,7 +83,7 @@ class basic_scope {
   scope_token token_;
 };
 
-// A scope around a few instructions of our own, which neither call the user's code nor wait. It
+// A scope around a few instructions of our own, as policy/brief.hpp describes. It
 // cannot change stack or thread, so it checks for that only once, and can live in registers.
 template <domain Domain>
 class brief_scope {

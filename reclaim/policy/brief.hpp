@@ -2,8 +2,11 @@
 //
 // What makes a `local` dear is that it may be anywhere and that any code may run beside it. These
 // are for a few instructions of our own that always reach the end of the scope: no call of the
-// user's code, no wait and no fiber switch. Then a register holds a node as well as a stack word
-// does, and there is nothing to place or to clear.
+// user's code but the allocator, no wait and no fiber switch. Then a register holds a node as well
+// as a stack word does, and there is nothing to clear.
+//
+// Nor is their address checked, so they belong only in a function that is RECLAIM_ON_STACK or
+// RECLAIM_NOINLINE.
 #pragma once
 
 #include <reclaim/policy/epoch.hpp>
@@ -94,6 +97,6 @@ struct brief<epoch> {
 
 // The brief ones if none of the user's code will run in the scope, and otherwise the policy's own.
 template <bool OnlyOurCode, class Policy>
-using brief_if = std::conditional_t<OnlyOurCode, brief<Policy>, Policy>;
+using brief_if = std::conditional_t<OnlyOurCode && !RECLAIM_SECOND_STACK, brief<Policy>, Policy>;
 
 }  // namespace reclaim::detail

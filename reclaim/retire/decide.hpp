@@ -12,8 +12,6 @@ namespace reclaim::detail {
 // Returns how many words it read, or nothing if an answer was changing or memory ran out.
 std::optional<std::size_t> gather_roots(domain d, round_number round, root_set& roots) noexcept;
 
-// Destroys a few of the ready nodes of `source`, whose lock the caller holds, and releases that
-// lock before the first deleter runs.
 // Takes one batch of ready nodes, of about `weight` at most, releases the lane's lock, and runs
 // their deleters.
 amount unlock_and_destroy(retirer& self, lane& source,

@@ -220,9 +220,11 @@ void step(domain d) noexcept {
     os::wake_all(collectors_asleep);
   const std::size_t retired = weight_of(own.retired_nodes.get(), own.retired_bytes.get());
   const std::size_t just_retired = retired - std::exchange(own.weight_at_last_step, retired);
-  if (self.deferrals != 0 || self.in_deleter()) return;
-
+  if (self.deferrals != 0) return;
+  // What deleters retire counts too, or nodes with children would come faster than they go.
   own.weight_untended += just_retired;
+  if (self.in_deleter()) return;
+
   if (own.credit_to_tend <= 0) {
     tend_and_destroy(d, self, own, rate);
   } else if (own.lock.try_lock()) {

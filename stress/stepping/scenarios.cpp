@@ -9,6 +9,8 @@
 #include <stress/harris_list.hpp>
 #include <stress/stepping/scenarios.hpp>
 
+#include <coroutine>
+
 namespace reclaim::stress {
 namespace {
 
@@ -20,6 +22,20 @@ scenario::parts prepare() {
   auto* subject = new Subject;
   return {[subject] { (subject->*Operation)(); }, [subject] { subject->disturb(); }};
 }
+
+// It is suspended before its body, so its frame is on the heap.
+struct coroutine {
+  struct promise_type {
+    coroutine get_return_object() {
+      return {std::coroutine_handle<promise_type>::from_promise(*this)};
+    }
+    std::suspend_always initial_suspend() noexcept { return {}; }
+    std::suspend_always final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+  std::coroutine_handle<> handle;
+};
 
 // Each key's value is its number.
 template <class Map, word Keys>
@@ -39,6 +55,7 @@ class map_subject {
   void find() {
     if (const auto found = map_.find(present_)) check(found->second);
   }
+  void get_in_a_coroutine() { getter_.handle.resume(); }
   void insert() { map_.insert(std::move(absent_), Keys); }
   void assign() { map_.insert_or_assign(present_, chosen); }
   void erase() { map_.erase(present_); }
@@ -56,17 +73,46 @@ class map_subject {
  private:
   static void check(const value& found) { require(number_of(found) == chosen, "a wrong value"); }
 
+  // In a loop, where clang gives up on keeping variables whose address escapes out of the frame.
+  coroutine get_again_and_again() {
+    for (;; co_await std::suspend_always{}) {
+      if (const auto found = map_.get(present_)) check(*found);
+    }
+  }
+
   Map map_;
+  coroutine getter_ = get_again_and_again();
   key present_ = key_for<key>(chosen);
   key absent_ = key_for<key>(Keys);
+};
+
+struct all_collide {
+  std::size_t operator()(word) const { return 0; }
+};
+
+// Another key takes the slot that is being read. Each key is its own value.
+template <class Equal>
+class slot_reuse {
+ public:
+  slot_reuse() { map_.insert(1, 1); }
+
+  void get() { require(map_.get(1).value_or(1) == 1, "a key has another key's value"); }
+  void iterate() {
+    for (const auto& [key, value] : map_) require(key == value, "an iterator made up an entry");
+  }
+  void disturb() {
+    map_.erase(1);
+    map_.insert(2, 2);
+    retire(new word);
+  }
+
+ private:
+  hash_map<word, word, scan, all_collide, Equal> map_{100};
 };
 
 // The last key lies in an overflow cell, which stays linked while its entry is replaced. Under
 // `hazard` nothing holds an entry between the load of its address and the store to a pin.
 class overflowing_hash {
-  struct all_collide {
-    std::size_t operator()(word) const { return 0; }
-  };
   static constexpr word last = detail::hashing::bucket_slots;
 
  public:
@@ -136,8 +182,9 @@ struct stalled_push {
   }
 };
 
-struct cell_subject {
-  cell<element> value;
+template <class Policy>
+struct cell_under {
+  cell<element, Policy> value;
 
   void read() { require(value.read()->number() <= 1, "a wrong value"); }
   void read_in_a_scope() {
@@ -148,6 +195,22 @@ struct cell_subject {
     value.update([](const element& old) { return element{old.number() + 1}; });
   }
   void disturb() { value.store(element{1}); }
+};
+
+struct copied_cell_subject {
+  struct twins {
+    word first, second;
+  };
+  cell<twins> value{twins{0, 0}};
+
+  void read() {
+    const twins seen = value.get();
+    require(seen.first == seen.second, "a torn value");
+  }
+  void disturb() {
+    value.store({1, 1});
+    retire(new word);
+  }
 };
 
 struct list_subject {
@@ -219,6 +282,10 @@ using hash_of_words = map_subject<hash_map<word, word>, 8>;
 using tree_of_nodes = map_subject<ordered_map<std::string, element>, 2>;
 using tree_of_text = map_subject<ordered_map<std::string, word>, 40>;
 using tree_of_words = map_subject<ordered_map<word, word>, 100>;
+using cell_subject = cell_under<scan>;
+using hazard_cell = cell_under<hazard>;
+using reused_slot = slot_reuse<std::equal_to<>>;
+using reused_slot_and_own_equal = slot_reuse<decltype([](word a, word b) { return a == b; })>;
 using short_queue = sequence_subject<queue<word>, 2>;
 using full_queue = sequence_subject<queue<word>, 32>;
 using spent_queue = sequence_subject<queue<word>, 33, 32>;
@@ -243,6 +310,8 @@ constexpr scenario safe[] = {
     SCOPELESS_SCENARIO(cell_subject, read),
     SCENARIO(cell_subject, read_in_a_scope),
     SCOPELESS_SCENARIO(cell_subject, update),
+    SCOPELESS_SCENARIO(hazard_cell, read),
+    SCOPELESS_SCENARIO(copied_cell_subject, read),
     SCENARIO(short_queue, push),
     SCENARIO(short_queue, pop),
     SCENARIO(full_queue, push),
@@ -254,10 +323,15 @@ constexpr scenario safe[] = {
     SCENARIO(spent_stack, pop),
     MAP_SCENARIOS(hash_of_nodes),
     MAP_SCENARIOS(hash_of_text),
+    SCENARIO(hash_of_text, get_in_a_coroutine),
     MAP_SCENARIOS(hash_of_words),
     SCENARIO(overflowing_hash, iterate),
+    SCENARIO(reused_slot, get),
+    SCENARIO(reused_slot, iterate),
+    SCENARIO(reused_slot_and_own_equal, get),
     MAP_SCENARIOS(tree_of_nodes),
     SCENARIO(tree_of_text, get),
+    SCENARIO(tree_of_text, get_in_a_coroutine),
     MAP_SCENARIOS(tree_of_words),
 };
 

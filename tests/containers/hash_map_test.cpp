@@ -29,6 +29,17 @@
 #include <tests/support/linearizability.hpp>
 
 namespace reclaim::test {
+enum class parity { even, odd, also_even };
+}
+
+template <>
+struct std::equal_to<reclaim::test::parity> {
+  bool operator()(reclaim::test::parity left, reclaim::test::parity right) const {
+    return static_cast<int>(left) % 2 == static_cast<int>(right) % 2;
+  }
+};
+
+namespace reclaim::test {
 namespace {
 
 using word = std::uint64_t;
@@ -394,6 +405,15 @@ TEST(HashMapKeys, TheEntryKeepsItsKeyWhenAnEqualOneAssigns) {
   EXPECT_TRUE(std::signbit(in_node.find(0.0)->first));
 }
 
+TEST(HashMapKeys, ASpecialisedEqualToDecides) {
+  const auto collide = [](parity) { return std::size_t{0}; };
+  hash_map<parity, int, scan, decltype(collide), std::equal_to<parity>> map;
+  map.insert(parity::even, 1);
+  EXPECT_EQ(map.get(parity::also_even), 1);
+  EXPECT_FALSE(map.insert(parity::also_even, 2));
+  EXPECT_FALSE(map.contains(parity::odd));
+}
+
 TEST(HashMapKeys, AnEmptySlotDoesNotPassForTheKeyZero) {
   hash_map<word, word> map;
   EXPECT_FALSE(map.contains(0));
@@ -481,13 +501,13 @@ TEST(HashMapKeyInNode, ACopiedIteratorKeepsItsEntriesAsTheOriginalMovesOn) {
   hash_map<element, int> map;
   for (int key = 0; key < 300; ++key) map.insert(element(key), key);
   auto ahead = map.begin();
-  const auto behind = ahead;
   const auto stepped_over = ahead++;
+  const auto behind = ahead;
   while (ahead != map.end()) ++ahead;
   map.clear();
   collect();
   EXPECT_EQ(behind->first.number(), behind->second);
-  EXPECT_EQ(stepped_over->first.number(), behind->second);
+  EXPECT_EQ(stepped_over->first.number(), stepped_over->second);
 }
 
 template <class K, class V>

@@ -77,9 +77,9 @@ TEST(TextProbe, TextWithNoShortcutNeverSurelyMatches) {
   }
 }
 
-enum class parity { one = 1, three = 3 };
-[[maybe_unused]] bool operator==(parity, parity) { return true; }
-static_assert(!hashing::built_in_equality<parity> && hashing::built_in_equality<std::byte>);
+enum class lenient { one = 1, three = 3 };
+[[maybe_unused]] bool operator==(lenient, lenient) { return true; }
+static_assert(!hashing::built_in_equality<lenient> && hashing::built_in_equality<std::byte>);
 
 TEST(WideProduct, BothFormsAgree) {
   EXPECT_EQ(arch::multiply_portably(~0ULL, ~0ULL), (arch::wide_product{1, ~1ULL}));

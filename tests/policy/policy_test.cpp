@@ -219,6 +219,21 @@ TYPED_TEST(Policy, BacklogIsFreedInSmallSteps) {
   EXPECT_LT(counted::live, 50'000);
 }
 
+TYPED_TEST(Policy, NodesWhoseDeletersRetireChildrenDoNotPileUp) {
+  for (const int children : {2, 8}) {
+    long peak = 0;
+    for (int i = 0; i < 100'000; ++i) {
+      TypeParam::retire(new counted{children}, [](counted* parent) {
+        for (long left = parent->value(); left > 0; --left) TypeParam::retire(new counted{0});
+        delete parent;
+      });
+      peak = std::max<long>(peak, counted::live);
+    }
+    EXPECT_LT(peak, 30'000) << children;
+    collect();
+  }
+}
+
 TYPED_TEST(Policy, OwnerDestroysItsNodesPastAStalledReaderButNotPastAPin) {
   std::atomic<counted*> stale{new counted{1}};
   std::atomic<counted*> pinned{new counted{2}};

@@ -96,6 +96,18 @@ TEST(NoMemory, AValueThatUsesUpTheReserveLosesNoEntryOfAHashMap) {
   EXPECT_EQ(counted::live, 0);
 }
 
+TEST(NoMemory, AnIteratorThatCannotPinItsEntryIsLeftAtTheEnd) {
+  hash_map<std::string, int> map;
+  map.insert("key", 1);
+  auto at = map.begin();
+  std::vector<hash_map<std::string, int>::handle> every_slot;
+  allowance = 0;
+  EXPECT_THROW(for (;;) every_slot.push_back(map.find("key")), std::bad_alloc);
+  EXPECT_THROW(at++, std::bad_alloc);
+  allowance = -1;
+  EXPECT_TRUE(at == map.end());
+}
+
 TEST(NoMemory, CollectFreesNothingEarlyAndLosesNothing) {
   for (long allowed = 0; allowed < 6; ++allowed) {
     in_fresh_process([&] {

@@ -75,7 +75,7 @@ class iterator {
   }
 
   template <bound Bound, class Search>
-  void fill(const Search& from, unsigned wanted) {
+  RECLAIM_NOINLINE void fill(const Search& from, unsigned wanted) {
     batch_.renew();
     using access = brief_if<Search::only_our_code&& decltype(search_for_limit())::only_our_code,
                             typename Layout::policy>;

@@ -50,6 +50,11 @@ RECLAIM_INLINE T from_word(word_for<T> word) {
   return std::bit_cast<T>(bytes);
 }
 
+template <class T>
+inline constexpr bool is_text = std::same_as<T, std::string_view>;
+template <class Allocator>
+inline constexpr bool is_text<std::basic_string<char, std::char_traits<char>, Allocator>> = true;
+
 struct nothing {};
 
 template <class K, class V, class Policy, class Compare>
@@ -66,9 +71,9 @@ struct layout {
   static constexpr bool ascending =
       std::same_as<Compare, std::less<K>> || std::same_as<Compare, std::less<>>;
   static constexpr bool text_keys = is_text<K> && ascending;
-  static constexpr bool built_in_order = (std::is_arithmetic_v<K> || std::is_pointer_v<K>) &&
-                                         (ascending || std::same_as<Compare, std::greater<K>> ||
-                                          std::same_as<Compare, std::greater<>>);
+  static constexpr bool built_in_order =
+      std::is_arithmetic_v<K> && (ascending || std::same_as<Compare, std::greater<K>> ||
+                                  std::same_as<Compare, std::greater<>>);
   static constexpr bool inline_entries = word_keys && word_sized<V>;
 
   using head = std::conditional_t<word_keys, word_for<K>,

@@ -2,7 +2,7 @@
 //
 // *Fixed ranges.* A node covers the same range of keys for all of its life: to split or merge is to
 // replace (reshape.hpp). So whatever path a reader takes, however stale, ends at a leaf that covers
-// its key, and there is nothing to check on the way down.
+// its key, and on the way down it checks only what `follow` asks.
 //
 // *One change a lock.* A leaf changes in place. Its writer fills a slot that is not in use, or
 // stores one word of a slot that is, or neither; stores the new order of the slots; and raises the
@@ -33,7 +33,7 @@ namespace reclaim::detail::btree {
 
 // Calls `answer(view, position)`, inside a scope, until it returns true for a leaf that is current.
 template <bool AnswerIsOurCode = true, class Layout, class Key, class Answer>
-RECLAIM_INLINE void read(const trunk<Layout>& tree, const Key& key, const Answer& answer) {
+RECLAIM_ON_STACK void read(const trunk<Layout>& tree, const Key& key, const Answer& answer) {
   const auto search = tree.search_for(key);
   using access =
       brief_if<decltype(search)::only_our_code && AnswerIsOurCode, typename Layout::policy>;
@@ -138,7 +138,7 @@ class edit {
 
   // Every comparison is made before the lock is taken. Taking it proves that they still hold.
   template <class Search>
-  RECLAIM_INLINE outcome try_open(const Search& search) {
+  RECLAIM_ON_STACK outcome try_open(const Search& search) {
     using access = brief_if<Search::only_our_code, typename Layout::policy>;
     [[maybe_unused]] typename access::scope in;
     typename access::template local<node> at;

@@ -50,7 +50,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
   // runs while the table and the entry are still held. The view means nothing unless `place.found`.
   // If the probe runs only our code, so must `conclude`.
   template <bool WillWrite = false, class Probe, class Conclude>
-  RECLAIM_INLINE auto search(hash_code hash, Probe probe, Conclude conclude) const {
+  RECLAIM_ON_STACK auto search(hash_code hash, Probe probe, Conclude conclude) const {
     {
       [[maybe_unused]] const typename access<Probe>::scope in;
       const local<Probe, table_type> first{root()};
@@ -71,7 +71,7 @@ class directory : public table_chain<typename Layout::slot, Policy> {
   // Returns the value in a slot, and whether it is the key's. It does not branch on the answer, so
   // the processor can run on into the next operation.
   template <class Probe>
-  RECLAIM_INLINE auto peek(hash_code hash, Probe probe) const {
+  RECLAIM_ON_STACK auto peek(hash_code hash, Probe probe) const {
     using answer = std::pair<decltype(Layout::contents::value_bits), bool>;
     {
       [[maybe_unused]] const typename access<Probe>::scope in;

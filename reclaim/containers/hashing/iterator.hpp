@@ -55,7 +55,9 @@ class iterator {
 
   // Gives a handle to the entry that it steps over, so `*it++` costs no copy of the batch.
   entry operator++(int) {
-    entry passed = at_->handle();
+    const shown* const here = std::exchange(at_, nullptr);  // As in `refill`.
+    entry passed = here->handle();
+    at_ = here;
     ++*this;
     return passed;
   }

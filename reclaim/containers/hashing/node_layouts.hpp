@@ -67,7 +67,7 @@ class node_keeper {
 template <class K, class V, class Policy>
 class key_node_layout : public node_keeper<node<K>, Policy> {
   using value_image = packed<V, std::uint64_t>;
-  using shortcut_type = std::conditional_t<is_text<K>, text_shortcut, no_shortcut>;
+  using shortcut_type = std::conditional_t<standard_text<K>, text_shortcut, no_shortcut>;
 
  public:
   using entry = keyed_entry<K, V, Policy>;

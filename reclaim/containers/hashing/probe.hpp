@@ -118,16 +118,21 @@ template <class K>
 concept built_in_equality =
     std::is_scalar_v<K> && !(std::is_enum_v<K> && requires(K key) { operator==(key, key); });
 
+// A program may specialise `std::equal_to<K>` only where `K` involves a type of its own.
+template <class Equal, class K>
+concept just_the_operator =
+    std::same_as<Equal, std::equal_to<>> ||
+    (std::same_as<Equal, std::equal_to<K>> && (std::is_arithmetic_v<K> || standard_text<K>));
+
 template <class Key>
 concept c_string = std::same_as<std::decay_t<const Key>, const char*> || std::same_as<Key, char*>;
 
 template <class K, class Key, class Equal>
 RECLAIM_INLINE auto probe_for(const Key& key, const Equal& equal) noexcept {
-  constexpr bool by_operator =
-      std::same_as<Equal, std::equal_to<>> || std::same_as<Equal, std::equal_to<K>>;
+  constexpr bool by_operator = just_the_operator<Equal, K>;
   if constexpr (by_operator && std::same_as<Key, K> && built_in_equality<K>) {
     return scalar_probe<K>{key};
-  } else if constexpr (by_operator && is_text<K> && (is_text<Key> || c_string<Key>)) {
+  } else if constexpr (by_operator && standard_text<K> && (standard_text<Key> || c_string<Key>)) {
     return text_probe{key};
   } else {
     return general_probe<Key, Equal>{key, equal};

@@ -88,7 +88,7 @@ class fifo {
   }
 
   // Moves from `item`, unless it throws.
-  RECLAIM_INLINE void push(Item& item) {
+  RECLAIM_ON_STACK void push(Item& item) {
     {
       [[maybe_unused]] const attempt_scope in;
       const attempt_local last{tail_};
@@ -98,7 +98,7 @@ class fifo {
   }
 
   // False if there is no item. `out` is as for `move_to`.
-  RECLAIM_INLINE bool pop(auto& out) {
+  RECLAIM_ON_STACK bool pop(auto& out) {
     {
       [[maybe_unused]] const attempt_scope in;
       const attempt_local first{head_};

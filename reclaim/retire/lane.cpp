@@ -115,6 +115,7 @@ bool lane::decide(round_number answered, const root_set& roots, std::size_t most
       }
     }
     waiting_weight.subtract(decided.weight);
+    ready_weight_ += decided.weight;
     os::mirror_release(&lock);
     ready_.push(waiting_.pop());
     waiting_since = last_seal;
@@ -148,7 +149,10 @@ amount lane::take(std::span<retired> out, std::size_t weight) noexcept {
     if (taken.nodes == out.size() || weight_of(taken.nodes, taken.bytes) >= weight) break;
   }
   oldest.begin += static_cast<std::uint32_t>(passed);
-  if (passed == entries.size()) recycle(ready_.pop());
+  if (passed == entries.size()) {
+    ready_weight_ -= oldest.weight;
+    recycle(ready_.pop());
+  }
   return taken;
 }
 

@@ -99,6 +99,7 @@ class alignas(cache_line) lane {
   bool has_held() const noexcept;
 
   const bag* oldest_ready() const noexcept { return ready_.front(); }
+  std::size_t ready_weight() const noexcept { return ready_weight_; }  // In whole bags.
   // Moves a batch of ready nodes to `out`, stopping once they weigh `weight`. The caller counts
   // them as freed.
   amount take(std::span<retired> out, std::size_t weight) noexcept;
@@ -128,6 +129,7 @@ class alignas(cache_line) lane {
   std::atomic<bag*> oldest_open_{nullptr};
   std::atomic<bag*> recycled_{nullptr};
   std::size_t sealed_weight_ = 0;
+  std::size_t ready_weight_ = 0;
   bag_queue waiting_;
   bag_queue ready_;
   bag_queue held_;

@@ -151,12 +151,13 @@ void help_neighbour(retirer& self, const pace& rate, nanoseconds now, int lanes_
   self.helping = false;
 }
 
-// Freeing half as much again as was retired clears any backlog, a little at a time. Releases the
-// lock.
+// Frees half as much again as was retired, and a share of the backlog, which therefore levels off
+// however much more the thread's deleters retire. Releases the lock.
 void destroy_what_is_owed(retirer& self, lane& own) noexcept {
+  constexpr std::size_t backlog_divisor = 1024;
   const std::size_t retired = std::exchange(own.weight_untended, 0);
   own.has_waited_for_lock = false;
-  destroy_some(self, own, retired + retired / 2);
+  destroy_some(self, own, retired + retired / 2 + own.ready_weight() / backlog_divisor);
 }
 
 RECLAIM_NOINLINE void tend_and_destroy(domain d, retirer& self, lane& own,
@@ -220,11 +221,9 @@ void step(domain d) noexcept {
     os::wake_all(collectors_asleep);
   const std::size_t retired = weight_of(own.retired_nodes.get(), own.retired_bytes.get());
   const std::size_t just_retired = retired - std::exchange(own.weight_at_last_step, retired);
-  if (self.deferrals != 0) return;
-  // What deleters retire counts too, or nodes with children would come faster than they go.
-  own.weight_untended += just_retired;
-  if (self.in_deleter()) return;
+  if (self.deferrals != 0 || self.in_deleter()) return;
 
+  own.weight_untended += just_retired;
   if (own.credit_to_tend <= 0) {
     tend_and_destroy(d, self, own, rate);
   } else if (own.lock.try_lock()) {

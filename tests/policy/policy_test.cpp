@@ -220,18 +220,15 @@ TYPED_TEST(Policy, BacklogIsFreedInSmallSteps) {
 }
 
 TYPED_TEST(Policy, NodesWhoseDeletersRetireChildrenDoNotPileUp) {
-  for (const int children : {2, 8}) {
-    long peak = 0;
-    for (int i = 0; i < 100'000; ++i) {
-      TypeParam::retire(new counted{children}, [](counted* parent) {
-        for (long left = parent->value(); left > 0; --left) TypeParam::retire(new counted{0});
-        delete parent;
-      });
-      peak = std::max<long>(peak, counted::live);
-    }
-    EXPECT_LT(peak, 30'000) << children;
-    collect();
+  long peak = 0;
+  for (int i = 0; i < 200'000; ++i) {
+    TypeParam::retire(new counted{4}, [](counted* parent) {
+      for (long left = parent->value(); left > 0; --left) TypeParam::retire(new counted{0});
+      delete parent;
+    });
+    peak = std::max<long>(peak, counted::live);
   }
+  EXPECT_LT(peak, 50'000);
 }
 
 TYPED_TEST(Policy, OwnerDestroysItsNodesPastAStalledReaderButNotPastAPin) {

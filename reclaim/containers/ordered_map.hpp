@@ -101,7 +101,7 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
   static constexpr std::integral_constant<bound, Bound> start_at{};
 
   template <class Key>
-  bool contains_key(const Key& key) const {
+  RECLAIM_NOINLINE bool contains_key(const Key& key) const {
     bool found = false;
     detail::btree::read(tree_, key, [&](auto, position where) RECLAIM_INLINE_LAMBDA {
       found = where.found;
@@ -113,7 +113,7 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
   // Calls `use(found, key, value)` on a small entry's words. They are read even if the key is
   // absent, so that nothing before the caller's own test branches on that.
   template <class Key, class Use>
-  RECLAIM_INLINE auto with_words(const Key& key, const Use& use) const {
+  RECLAIM_ON_STACK auto with_words(const Key& key, const Use& use) const {
     bool found = false;
     typename layout::head stored_key{};
     typename layout::payload value{};
@@ -128,7 +128,7 @@ class ordered_map : public detail::map_interface<ordered_map<K, V, Policy, Compa
 
   // An empty `Result`, or one that `fill` has set from the local that holds the entry.
   template <class Result, bool FillIsOurCode, class Key, class Fill>
-  Result with_entry(const Key& key, const Fill& fill) const {
+  RECLAIM_NOINLINE Result with_entry(const Key& key, const Fill& fill) const {
     Result result;
     detail::btree::read<FillIsOurCode>(tree_, key,
                                        [&](auto leaf, position where) RECLAIM_INLINE_LAMBDA {

@@ -32,8 +32,9 @@
 namespace reclaim::detail::btree {
 
 // Calls `answer(view, position)`, inside a scope, until it returns true for a leaf that is current.
+// The caller must be RECLAIM_ON_STACK or RECLAIM_NOINLINE.
 template <bool AnswerIsOurCode = true, class Layout, class Key, class Answer>
-RECLAIM_ON_STACK void read(const trunk<Layout>& tree, const Key& key, const Answer& answer) {
+RECLAIM_INLINE void read(const trunk<Layout>& tree, const Key& key, const Answer& answer) {
   const auto search = tree.search_for(key);
   using access =
       brief_if<decltype(search)::only_our_code && AnswerIsOurCode, typename Layout::policy>;

@@ -17,7 +17,7 @@
 namespace bench {
 namespace {
 
-std::chrono::milliseconds case_duration{20};
+std::chrono::milliseconds case_duration{40};
 
 struct series {
   std::function<void(trial&)> body;

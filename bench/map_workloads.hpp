@@ -12,6 +12,8 @@
 //   };
 //   const bench::suite cases([] { bench::maps::add<contender>("hash_map", "name"); });
 //
+// One with a static member `unsynchronised` is left out of updates on several threads.
+//
 // One that needs state for each thread puts those members in a nested class `client`, which every
 // thread constructs from a `contender&`.
 //
@@ -52,7 +54,7 @@ class series {
 
   // Reports the filling too, which is growth from empty.
   series& grow(unsigned threads) {
-    filled_by_first_step_ = true;
+    filled_by_first_step_ = can_run("grow", threads);
     return step("grow", threads,
                 [threads](shared& run, worker& self) { fill(run, self, threads); });
   }
@@ -162,8 +164,13 @@ class series {
     std::uint64_t sum = 0;
   };
 
+  static bool can_run(const std::string& mix, unsigned threads) {
+    return !requires { Map::unsynchronised; } || threads == 1 || mix == "u0";
+  }
+
   series& step(const std::string& mix, unsigned threads,
                std::function<void(shared&, worker&)> body) {
+    if (!can_run(mix, threads)) return *this;
     phases_.push_back(
         {name_ + "_" + mix + "_" + std::to_string(threads) + "t", threads, std::move(body)});
     return *this;
@@ -292,7 +299,6 @@ void add(const std::string& group, const std::string& contender, coverage wanted
       .hit(1)
       .uniform(10, 2)
       .add(group, contender);
-  if (!thorough()) return;
 
   // Sizes and mixes that nothing was tuned to.
   const auto add_untuned = [&](auto untuned) {
@@ -300,6 +306,7 @@ void add(const std::string& group, const std::string& contender, coverage wanted
   };
   add_untuned(integers("int_3k", {3'000}));
   add_untuned(integers("int_300k", {300'000}));
+  add_untuned(integers("int_850k", {850'000}));  // Just short of where the hash tables double.
   add_untuned(strings(
       "path_40k", {.entries = 40'000, .prefix = "/srv/objects/eu-west/0042/thumbnails/small/"}));
 }

@@ -34,7 +34,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument(
         "--long", action="store_true", help="more cases, each for 100 ms, and the median of 3 runs"
     )
-    parser.add_argument("--case-ms", type=int, help="how long a case is measured (default 20)")
+    parser.add_argument("--case-ms", type=int, help="how long a case is measured (default 40)")
     parser.add_argument("--repetitions", type=int, help="take the median of this many runs")
     parser.add_argument(
         "--update",
@@ -66,7 +66,7 @@ def measure(build: Path, options: argparse.Namespace) -> results.Results:
     measured = results.Results.load(stored_at(build)) if keeps_stored else results.Results()
     if not options.no_run:
         effort = results.Effort(
-            case_ms=options.case_ms or (100 if options.long else 20),
+            case_ms=options.case_ms or (100 if options.long else 40),
             repetitions=options.repetitions or (3 if options.long else 1),
             thorough=options.long,
         )

@@ -141,6 +141,17 @@ def summary(cases: list[Case]) -> str:
     )
 
 
+def against_limit(cases: list[Case]) -> str:
+    """How near hash_map comes to a map that has no synchronisation at all."""
+    limit = "limit_unsynchronised"
+    group = {name: each for name, each in workloads(cases, "hash_map").items() if limit in each}
+    means = [mean_speed(settled(matches(group, ours))) for ours in ("reclaim", limit)]
+    return table(
+        ["workloads with at most one writer", "hash_map", "an unsynchronised flat map"],
+        [[str(len(group)), *map(ratio, means)]] if group else [],
+    )
+
+
 def contenders(group: dict[str, Workload]) -> list[str]:
     names = {name for workload in group.values() for name in workload}
     return sorted(names, key=lambda name: (not name.startswith("reclaim"), name))
@@ -287,6 +298,7 @@ def sections(builds: Sequence[Results]) -> dict[str, str]:
         ),
         "stalled reader": listing(workloads(cases, "stalled_reader")),
         "long reads": listing(workloads(cases, "long_read")),
+        "limit": against_limit(cases),
         "policies": policy_ratios(cases),
         "summary": paragraphs(
             [

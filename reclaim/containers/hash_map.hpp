@@ -79,8 +79,8 @@ class hash_map
     template <class Key>
     RECLAIM_INLINE hash_code operator()(const Key& key) const {
       const auto word = static_cast<std::size_t>(hash(key));
-      return detail::standard_text<K> && std::same_as<Hash, reclaim::hash<K>> ? mix.only_seed(word)
-                                                                              : mix(word);
+      constexpr bool well_spread = detail::standard_text<K> && std::same_as<Hash, reclaim::hash<K>>;
+      return well_spread ? mix.only_seed(word) : mix(word);
     }
 
     Hash hash;

@@ -153,11 +153,12 @@ void help_neighbour(retirer& self, const pace& rate, nanoseconds now, int lanes_
 
 // Frees half as much again as was retired, and a share of the backlog, which therefore levels off
 // however much more the thread's deleters retire. Releases the lock.
-void destroy_what_is_owed(retirer& self, lane& own) noexcept {
+void destroy_what_is_owed(retirer& self, lane& own, std::size_t least_share = 0) noexcept {
   constexpr std::size_t backlog_divisor = 1024;
   const std::size_t retired = std::exchange(own.weight_untended, 0);
   own.has_waited_for_lock = false;
-  destroy_some(self, own, retired + retired / 2 + own.ready_weight() / backlog_divisor);
+  const std::size_t share = std::max(own.ready_weight() / backlog_divisor, least_share);
+  destroy_some(self, own, retired + retired / 2 + share);
 }
 
 RECLAIM_NOINLINE void tend_and_destroy(domain d, retirer& self, lane& own,
@@ -171,8 +172,7 @@ RECLAIM_NOINLINE void tend_and_destroy(domain d, retirer& self, lane& own,
   bool began_round = false;
   if (lock_own_lane(own, rate)) {
     began_round = tend(d, own, rate, now);
-    if (rare) own.weight_untended += one_batch;  // The next step may be long in coming.
-    destroy_what_is_owed(self, own);
+    destroy_what_is_owed(self, own, rare ? one_batch : 0);  // The next step may be long in coming.
   }
   // A deleter may have moved us, as a fiber, to another thread.
   if (this_retirer_if_any() == &self && own.waiting_weight.get() > rate.limit)

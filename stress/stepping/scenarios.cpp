@@ -75,8 +75,9 @@ class map_subject {
 
   // In a loop, where clang gives up on keeping variables whose address escapes out of the frame.
   coroutine get_again_and_again() {
-    for (;; co_await std::suspend_always{}) {
+    for (;;) {
       if (const auto found = map_.get(present_)) check(*found);
+      co_await std::suspend_always{};
     }
   }
 

@@ -61,12 +61,12 @@ struct text_probe {
   static constexpr bool only_our_code = true;
 
   RECLAIM_INLINE bool matches(std::string_view stored) const noexcept {
-    return RECLAIM_LIKELY(stored.size() == key.size()) && difference_from(stored.data()) == 0;
+    return RECLAIM_LIKELY(stored.size() == key.size()) && difference_from(stored) == 0;
   }
   RECLAIM_INLINE bool surely_matches(const auto& seen) const noexcept {
     if constexpr (requires { seen.shortcut.data(); }) {
       return RECLAIM_LIKELY(seen.shortcut.size_code() == text_shortcut::code_for(key.size())) &&
-             difference_from(seen.shortcut.data()) == 0;
+             difference_from({seen.shortcut.data(), key.size()}) == 0;
     } else {
       return matches(seen.key());
     }
@@ -82,23 +82,25 @@ struct text_probe {
     const std::uint64_t size_code = text_shortcut::code_for(key.size());
     if (arch::select(wanted, stored.size_code(), size_code) != size_code) [[unlikely]]
       return 1;
-    return difference_from(arch::select(wanted, stored.data(), key.data()));
+    const char* const own = key.data();
+    return difference_from({arch::select(wanted, stored.data(), own), key.size()});
   }
 
   std::string_view key;
 
  private:
-  // The last piece overlaps the one before it, as in `hash_bytes`.
-  RECLAIM_INLINE std::uint64_t difference_from(const char* other) const noexcept {
+  // `other` is as long as the key. The last piece overlaps the one before it, as in `hash_bytes`.
+  RECLAIM_INLINE std::uint64_t difference_from(std::string_view other) const noexcept {
     const std::size_t size = key.size();
     const auto at = [&]<class Word>(Word, std::size_t offset) -> std::uint64_t {
-      return read_unaligned<Word>(other + offset) ^ read_unaligned<Word>(key.data() + offset);
+      return read_unaligned<Word>(other.data() + offset) ^
+             read_unaligned<Word>(key.data() + offset);
     };
     constexpr std::uint64_t word{};
     constexpr std::uint32_t half_word{};
     constexpr std::uint8_t byte{};
     if (size > 16) {
-      if (size > 32) return std::memcmp(other, key.data(), size) != 0;
+      if (size > 32) return std::memcmp(other.data(), key.data(), size) != 0;
       return at(word, 0) | at(word, 8) | at(word, size - 16) | at(word, size - 8);
     }
     if (size >= 8) return at(word, 0) | at(word, size - 8);

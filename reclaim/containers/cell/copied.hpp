@@ -41,6 +41,7 @@ class copied_cell {
   using word = std::uint64_t;
   static constexpr std::size_t word_count = (sizeof(T) + sizeof(word) - 1) / sizeof(word);
   using words = std::array<word, word_count>;
+  using all_words = std::make_index_sequence<word_count>;
   using buffer = std::array<std::atomic<word>, word_count>;
 
  public:
@@ -76,17 +77,29 @@ class copied_cell {
 
  private:
   RECLAIM_INLINE T load(std::uint64_t& version) const noexcept {
-    constexpr std::make_index_sequence<word_count> all_words;
-    for (;;) {
-      version = finished_.load();  // Pairs with its store in `publish`.
-      words copy = copy_of(current_, all_words);
-      // Acquire: pairs with its store in `publish`.
-      if (RECLAIM_LIKELY(started_.load(std::memory_order_acquire) == version))
-        return value_of(copy);
+    words copy;
+    if (RECLAIM_LIKELY(try_current(version, copy))) return value_of(copy);
+    const auto [later, again] = load_beside_writer();
+    version = later;
+    return value_of(again);
+  }
+
+  RECLAIM_INLINE bool try_current(std::uint64_t& version, words& copy) const noexcept {
+    version = finished_.load();  // Pairs with its store in `publish`.
+    copy = copy_of(current_, all_words{});
+    // Acquire: pairs with its store in `publish`.
+    return started_.load(std::memory_order_acquire) == version;
+  }
+
+  RECLAIM_NOINLINE std::pair<std::uint64_t, words> load_beside_writer() const noexcept {
+    std::uint64_t version = 0;
+    words copy;
+    while (!try_current(version, copy)) {
       // The standby has been whole since `started_` moved on, and stays so until `finished_` does.
-      copy = copy_of(standby_, all_words);
-      if (finished_.load(std::memory_order_relaxed) == version) return value_of(copy);
+      copy = copy_of(standby_, all_words{});
+      if (finished_.load(std::memory_order_relaxed) == version) break;
     }
+    return {version, copy};
   }
 
   template <std::size_t... Index>

@@ -14,6 +14,16 @@ foreach level : ['0', '2']
   )}
 endforeach
 
+# Addresses escape here, yet no dead copies are left about: clang then moves a brief local into a
+# coroutine's frame if it can, and nothing else holds its node.
+programs += {'no_inline': executable(
+  'stepping_no_inline', scenarios,
+  cpp_args: '-fno-inline',
+  link_whole: stepper,
+  dependencies: reclaim_dep,
+  override_options: ['optimization=2'],
+)}
+
 # With the library's own sources, so that the optimiser sees through every call of ours. The
 # library's instructions are then stepped too.
 programs += {'O3_lto': executable(
@@ -35,7 +45,8 @@ if cpp.has_header('xenium/policy.hpp')
 endif
 
 # Unoptimised code is ten times as long and hides nothing, so the short pass samples it.
+short_pass = {'O0': ['--repeats=1', '--stride=16'], 'no_inline': ['--only=coroutine']}
 foreach name, program : programs
-  test('stepping_' + name, program, args: name == 'O0' ? ['--repeats=1', '--stride=16'] : [],
+  test('stepping_' + name, program, args: short_pass.get(name, []),
        suite: ['stress', 'stepping'], timeout: 600, is_parallel: false)
 endforeach

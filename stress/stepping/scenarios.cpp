@@ -114,6 +114,7 @@ class slot_reuse {
 // The last key lies in an overflow cell, which stays linked while its entry is replaced. Under
 // `hazard` nothing holds an entry between the load of its address and the store to a pin.
 class overflowing_hash {
+ protected:
   static constexpr word last = detail::hashing::bucket_slots;
 
  public:
@@ -131,8 +132,21 @@ class overflowing_hash {
     retire(new word);
   }
 
- private:
+ protected:
   hash_map<word, element, hazard, all_collide> map_;
+};
+
+// The bucket moves instead, and its old cell goes on naming an entry that is then erased.
+struct moved_overflow : overflowing_hash {
+  void iterate() {
+    const scope in;
+    require(map_.begin()->second.number() <= last, "an iterator made up an entry");
+  }
+  void disturb() {
+    map_.reserve(4 * map_.capacity());
+    map_.erase(last);
+    retire(new word);
+  }
 };
 
 // With `Count` at the size of the first array, a push adds an array; one more, and a pop drops one.
@@ -327,6 +341,7 @@ constexpr scenario safe[] = {
     SCENARIO(hash_of_text, get_in_a_coroutine),
     MAP_SCENARIOS(hash_of_words),
     SCENARIO(overflowing_hash, iterate),
+    SCENARIO(moved_overflow, iterate),
     SCENARIO(reused_slot, get),
     SCENARIO(reused_slot, iterate),
     SCENARIO(reused_slot_and_own_equal, get),

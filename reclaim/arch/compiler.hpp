@@ -24,6 +24,8 @@
 #define RECLAIM_IN_SECTION(name) __attribute__((section(name), used))
 #endif
 
+#define RECLAIM_UNLIKELY(condition) (!RECLAIM_LIKELY(!(condition)))
+
 // g++ lays out a coroutine's frame before it inlines. Others may move the variables of an inlined
 // function there, off the stack; those of a function marked RECLAIM_ON_STACK never are.
 #if defined(__GNUC__) && !defined(__clang__)

@@ -39,13 +39,13 @@ class brief_local : public node_pointer<T> {
 
   template <link_to<T> Link>
   RECLAIM_INLINE void load(const Link& root) noexcept {
-    hold<Link>(read(root));
+    hold<Link>(link_traits<Link>::read(root));
   }
 
   template <class U, link_to<T> Link, std::predicate Predicate>
   [[nodiscard]] RECLAIM_INLINE bool follow(const brief_local<U>&, const Link& link,
                                            Predicate&& still_linked) {
-    const std::uintptr_t word = read(link);
+    const std::uintptr_t word = link_traits<Link>::read(link);
     kept_word meanwhile;
     meanwhile.keep(word);
     if (!RECLAIM_LIKELY(still_linked())) return false;
@@ -60,11 +60,6 @@ class brief_local : public node_pointer<T> {
   RECLAIM_INLINE pin_slot* slot_for_pin() const { return &take_pin_slot(this->node_); }
 
   template <class Link>
-  RECLAIM_INLINE static std::uintptr_t read(const Link& link) noexcept {
-    return link_traits<Link>::read(link);
-  }
-
-  template <class Link>
   RECLAIM_INLINE void hold(std::uintptr_t word) noexcept {
     kept_.keep(word);
     this->node_ = link_traits<Link>::node_in(word);
@@ -75,11 +70,7 @@ class brief_local : public node_pointer<T> {
 
 // Has the `scope` and `local` that go with a policy's pins and garbage.
 template <class Policy>
-struct brief {
-  using scope = typename Policy::scope;
-  template <class T>
-  using local = typename Policy::template local<T>;
-};
+struct brief : Policy {};
 
 template <>
 struct brief<scan> {
@@ -89,10 +80,8 @@ struct brief<scan> {
 };
 
 template <>
-struct brief<epoch> {
+struct brief<epoch> : epoch {
   using scope = brief_scope<domain::epoch>;
-  template <class T>
-  using local = epoch::local<T>;
 };
 
 // The brief ones if none of the user's code will run in the scope, and otherwise the policy's own.

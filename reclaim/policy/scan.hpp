@@ -162,7 +162,7 @@ class local : public detail::loaded_pointer<T, volatile std::uintptr_t> {
   RECLAIM_INLINE void take_stamp(detail::participant& owner, std::uint64_t marks) noexcept {
     current_ = &owner.stamp;
     stamp_ = owner.stamp.load(std::memory_order_relaxed) | marks;
-    if (!RECLAIM_LIKELY(owner.restarts == 0)) {
+    if (RECLAIM_UNLIKELY(owner.restarts != 0)) {
       --owner.restarts;
       stamp_ |= detail::participant::restart_mark;
     }

@@ -124,9 +124,9 @@ class iterator {
     const unsigned end = walk.before_limit(view);
     if (end == lost) return false;
     unsigned added = end - std::min(begin, end);
-    if (!RECLAIM_LIKELY(view.size() != 0))
-      return view.current();  // Its slots hold only stale addresses.
-    if (!RECLAIM_LIKELY(wanted != 1)) {
+    // An empty leaf's slots hold only stale addresses.
+    if (RECLAIM_UNLIKELY(view.size() == 0)) return view.current();
+    if (RECLAIM_UNLIKELY(wanted == 1)) {
       batch_.template put<1>(count, view.from(begin));
       added = std::min(added, 1U);
     } else {

@@ -79,7 +79,7 @@ class inner_view {
 
 // What is read through the view is right if `current()` holds afterwards. Until then a head may be
 // that of another key, though always of one that was in the map.
-template <class Layout, class Access = typename Layout::policy>
+template <class Layout, class Access>
 class leaf_view {
  public:
   using holder = typename Access::template local<node>;

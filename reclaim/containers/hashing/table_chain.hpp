@@ -87,6 +87,7 @@ class table_chain {
       table_type& in = *holder;
       const std::size_t index = in.index_of(where);
       const bucket_state state = in.bucket_at(index).load_state();
+      // Not `place::in_bucket`, whose result g++ would copy through memory on each turn.
       if (!state.moved()) [[likely]]
         return {&in, &in.bucket_at(index), in.slots_at(index), state};
       // While a table is the root, its successor has not been the root, and so is not retired.

@@ -47,7 +47,7 @@ class fifo {
       if (taken(at) == known(at)) {
         turnstile::state published{};
         if (!RECLAIM_LIKELY(this->entry.peek_idle(published))) return false;
-        if (!RECLAIM_LIKELY(published.size() != taken(at))) return false;
+        if (RECLAIM_UNLIKELY(published.size() == taken(at))) return false;
         at += published.size() - known(at);
       }
       return try_take(seen, at, out);
